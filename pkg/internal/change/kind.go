@@ -1,0 +1,90 @@
+package change
+
+import (
+	"path"
+	"slices"
+	"strings"
+
+	"github.com/bmatcuk/doublestar/v4"
+)
+
+// Match reports whether a glob covers the slash path p, as it would in a .gitignore at the root:
+// a glob with no inner slash holds at any depth, and one that names a folder covers all in it.
+func Match(glob, p string) bool {
+	glob = Anchor(glob)
+	return doublestar.MatchUnvalidated(glob, p) || doublestar.MatchUnvalidated(glob+"/**", p)
+}
+
+// Anchor rewrites a .gitignore-style glob as one that is matched from the root.
+func Anchor(glob string) string {
+	glob = strings.TrimSuffix(glob, "/")
+	if !strings.Contains(glob, "/") {
+		return "**/" + glob
+	}
+	return strings.TrimPrefix(strings.TrimPrefix(glob, "./"), "/")
+}
+
+// SecretNames are globs, in lower case, for the names of files that hold secrets.
+var SecretNames = []string{
+	".env", ".env.*", "*.env", ".envrc", ".netrc", "_netrc", ".npmrc", ".pypirc", ".pgpass", ".htpasswd", ".git-credentials", ".dockercfg",
+	"*.pem", "*.key", "*.p8", "*.p12", "*.pfx", "*.ppk", "*.jks", "*.keystore", "*.kdbx",
+	"id_rsa*", "id_dsa*", "id_ecdsa*", "id_ed25519*",
+	"credentials", "*credentials.json", "credentials.yaml", "credentials.yml", "credentials.toml", "credentials.ini",
+	"*secrets.yaml", "*secrets.yml", "*secrets.json", "*secrets.toml", "secrets.ini", "secrets.properties",
+	"secrets.*.yaml", "secrets.*.yml", "secrets.*.json", "secret.yaml", "secret.yml", "secret.json",
+	"client_secret*.json", "service-account*.json", "service_account*.json", "kubeconfig",
+	"*.tfvars", "*.tfvars.json", "*.tfstate", "*.tfstate.backup",
+}
+
+// SecretFolders hold nothing but secrets and their settings.
+var SecretFolders = []string{".ssh", ".gnupg", ".aws", ".kube"}
+
+// IsSecret reports whether the path is that of a file that holds secrets.
+func IsSecret(p string) bool { return named(p, SecretNames) || inFolder(p, SecretFolders) }
+
+// IsDoc reports whether the path is that of prose.
+func IsDoc(p string) bool {
+	if named(p, []string{"requirements*.txt", "constraints*.txt", "cmakelists.txt"}) {
+		return false
+	}
+	return named(p, []string{
+		"*.md", "*.markdown", "*.mdx", "*.rst", "*.txt", "*.adoc", "*.asciidoc", "*.rdoc",
+		"readme", "license", "licence", "license-mit", "license-apache", "copying", "notice", "authors", "contributors", "changelog", "changes", "news",
+	})
+}
+
+// IsGenerated reports whether the path is that of a lockfile, a build product or someone else's code.
+func IsGenerated(p string) bool {
+	return inFolder(p, generatedFolders) || named(p, []string{
+		"*.lock", "*.lockb", "*.lockfile", "*.lock.json", "*.lock.hcl", "package-lock.json", "npm-shrinkwrap.json", "pnpm-lock.yaml",
+		"go.sum", "go.work.sum", "package.resolved",
+		"*.min.js", "*.min.css", "*.bundle.js", "*.js.map", "*.css.map", "*.snap", "*.pyc",
+		"*.pb.go", "*.pb.gw.go", "*.pb.cc", "*.pb.h", "*_pb2.py", "*_pb2.pyi", "*_pb2_grpc.py", "*_pb.js", "*_pb.ts",
+		"*.generated.*", "*_generated.*", "zz_generated*", "*.gen.go", "*.gen.ts", "*.g.dart", "*.freezed.dart", "*.designer.cs",
+	})
+}
+
+var generatedFolders = []string{
+	"node_modules", "bower_components", "vendor", "dist", "generated", "__generated__", "__pycache__", "__snapshots__",
+	"site-packages", ".venv", ".tox", ".next", ".nuxt", ".gradle", ".terraform", ".mypy_cache", ".pytest_cache",
+}
+
+// Reviewable reports whether a file at this path could ever be shown to a reviewer, and so is worth a copy.
+func Reviewable(p string) bool { return !IsGenerated(p) && !IsDoc(p) && !IsSecret(p) }
+
+func named(p string, globs []string) bool {
+	name := strings.ToLower(path.Base(p))
+	return slices.ContainsFunc(globs, func(glob string) bool {
+		ok, _ := path.Match(glob, name)
+		return ok
+	})
+}
+
+func inFolder(p string, folders []string) bool {
+	for dir := range strings.SplitSeq(path.Dir(p), "/") {
+		if slices.Contains(folders, dir) {
+			return true
+		}
+	}
+	return false
+}

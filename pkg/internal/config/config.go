@@ -1,0 +1,156 @@
+// Package config reads the settings from their layers, and edits the files that hold them.
+package config
+
+import (
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"strings"
+	"time"
+
+	"github.com/tidwall/gjson"
+
+	"blind-review/pkg/internal/store"
+)
+
+// RepoFile is the name of the settings file at the top of a repo.
+const RepoFile = ".blind-review.json"
+
+// Mode says what happens at the end of a turn.
+type Mode string
+
+// The modes.
+const (
+	Block   Mode = "block"
+	Async   Mode = "async"
+	Sidecar Mode = "sidecar"
+	Off     Mode = "off"
+)
+
+// Inherit, as model or effort, takes the agent's own.
+const Inherit = "inherit"
+
+// Config is the settings in force.
+type Config struct {
+	Mode           Mode
+	Checks         []string
+	Mechanical     bool
+	Control        bool
+	BlockOn        string
+	Model          string
+	Effort         string
+	Reviewer       string
+	Command        []string
+	Timeout        time.Duration
+	BudgetUSD      float64
+	DailyBudgetUSD float64
+	Exclude        []string
+	Guidance       string
+
+	Origin   map[string]string // for each key that is not at its default, the layer that set it
+	Warnings []string          // what the repo's file asked for and did not get
+}
+
+// Default is the settings of a user who has set nothing.
+func Default() *Config {
+	return &Config{
+		Mode: Block, Checks: []string{"pair"}, BlockOn: "medium", Model: "sonnet", Effort: "medium", Reviewer: "claude",
+		Timeout: 240 * time.Second, BudgetUSD: 2, DailyBudgetUSD: 20, Origin: map[string]string{},
+	}
+}
+
+// UserFile is the path of the user's own settings.
+func UserFile() string {
+	dir := os.Getenv("XDG_CONFIG_HOME")
+	if !filepath.IsAbs(dir) {
+		var err error
+		if dir, err = os.UserConfigDir(); err != nil {
+			dir = filepath.Join(store.Home(), ".config")
+		}
+	}
+	return filepath.Join(dir, "blind-review", "config.json")
+}
+
+// ReadFile returns a settings file, or nil if there is none.
+func ReadFile(path string) ([]byte, error) {
+	info, err := os.Stat(path)
+	switch {
+	case errors.Is(err, fs.ErrNotExist):
+		return nil, nil
+	case err != nil:
+		return nil, err
+	case !info.Mode().IsRegular() || info.Size() > 1<<20:
+		return nil, fmt.Errorf("%s is not a plain file under 1 MB; replace or remove it", path)
+	}
+	return os.ReadFile(path)
+}
+
+// ForRepo is Load with the repo's file as it stands now.
+func ForRepo(root string) (*Config, error) {
+	data, readErr := ReadFile(filepath.Join(root, RepoFile))
+	c, err := Load(data)
+	return c, errors.Join(readErr, err)
+}
+
+// Load layers the user's file, the given text of the repo's file, the plugin's options and the
+// environment. Beside an error it still returns every setting that could be read.
+func Load(repoFile []byte) (*Config, error) {
+	c := Default()
+	user, err := ReadFile(UserFile())
+	errs := []error{err, c.apply(user, UserFile()), c.apply(repoFile, RepoFile)}
+	for _, prefix := range []string{"CLAUDE_PLUGIN_OPTION_", "BLIND_REVIEW_"} {
+		for _, k := range Keys {
+			name := prefix + strings.ToUpper(k.Name)
+			if text := os.Getenv(name); text != "" {
+				errs = append(errs, c.Set(k.Name, text, name))
+			}
+		}
+	}
+	return c, errors.Join(errs...)
+}
+
+// Set gives a key the value typed as text, on a command line or in a variable.
+func (c *Config) Set(name, text, origin string) error {
+	k, err := Lookup(name)
+	if err != nil {
+		return err
+	}
+	return c.set(k, typed(text), origin)
+}
+
+func (c *Config) set(k *Key, v gjson.Result, origin string) error {
+	before := *c
+	if err := k.parse(c, v); err != nil {
+		*c = before
+		return fmt.Errorf("%s: %s cannot be %.60q; %w", origin, k.Name, v.String(), err)
+	}
+	if origin == RepoFile && k.repoMay != nil && !k.repoMay(&before, c) {
+		*c = before
+		c.Warnings = append(c.Warnings, fmt.Sprintf(
+			"%s may not set %s to that, so it was ignored; put it in your own settings with `blind-review config set`", RepoFile, k.Name))
+		return nil
+	}
+	c.Origin[k.Name] = origin
+	return nil
+}
+
+func (c *Config) apply(data []byte, origin string) error {
+	doc, err := Object(data, origin)
+	if err != nil {
+		return err
+	}
+	var errs []error
+	for name, v := range doc.ForEach {
+		if name.Str == "$schema" {
+			continue
+		}
+		if k, err := Lookup(name.Str); err != nil {
+			errs = append(errs, fmt.Errorf("%s: %w", origin, err))
+		} else if v.Type != gjson.Null {
+			errs = append(errs, c.set(k, v, origin))
+		}
+	}
+	return errors.Join(errs...)
+}

@@ -1,0 +1,122 @@
+package config
+
+import (
+	"bytes"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"strings"
+
+	"github.com/google/renameio/v2/maybe"
+	"github.com/tidwall/gjson"
+	"github.com/tidwall/sjson"
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
+)
+
+// Object parses a JSON object as editors save it, in UTF-8 or UTF-16 and with or without a byte
+// order mark. An empty file is an empty object. Errors call the file name.
+func Object(data []byte, name string) (gjson.Result, error) {
+	data, _, _ = transform.Bytes(unicode.BOMOverride(transform.Nop), data)
+	if len(bytes.TrimSpace(data)) == 0 {
+		return gjson.Parse("{}\n"), nil
+	}
+	if !gjson.ValidBytes(data) {
+		err, line := json.Unmarshal(data, new(any)), 1
+		if syntax, ok := errors.AsType[*json.SyntaxError](err); ok {
+			line += bytes.Count(data[:syntax.Offset], []byte("\n"))
+		}
+		return gjson.Result{}, fmt.Errorf("%s is not valid JSON at line %d (%w); fix it, noting that JSON has no comments or trailing commas", name, line, err)
+	}
+	doc := gjson.ParseBytes(data)
+	if !doc.IsObject() {
+		return doc, fmt.Errorf(`%s must hold one JSON object, in { }`, name)
+	}
+	return doc, nil
+}
+
+// Write sets one key in the settings file at path, and leaves the rest of the file as it is.
+func Write(path, name, text string) error {
+	k, err := Lookup(name)
+	if err != nil {
+		return err
+	}
+	c, origin := Default(), path
+	if filepath.Base(path) == RepoFile {
+		c, _ = Load(nil) // a repo's budget is measured against the user's
+		origin = RepoFile
+	}
+	if err := c.set(k, typed(text), origin); err != nil {
+		return err
+	}
+	if len(c.Warnings) > 0 {
+		return fmt.Errorf("%s may not set %s to that; set it in your own settings instead", RepoFile, k.Name)
+	}
+	return edit(path, k.Name, func(doc, spelled string) (string, error) {
+		if gjson.Get(doc, spelled).Exists() {
+			return sjson.Set(doc, spelled, k.Value(c))
+		}
+		return sjson.Set(withKey(doc, k.Name), k.Name, k.Value(c))
+	})
+}
+
+// Remove deletes one key, known or not, from the settings file at path.
+func Remove(path, name string) error {
+	return edit(path, name, func(doc, spelled string) (string, error) {
+		if !gjson.Get(doc, spelled).Exists() {
+			_, err := Lookup(name)
+			return doc, err
+		}
+		return sjson.Delete(doc, spelled)
+	})
+}
+
+// withKey adds a key on a line of its own, which sjson would not give it.
+func withKey(doc, name string) string {
+	end := strings.LastIndexByte(doc, '}')
+	body, newline := strings.TrimRight(doc[:end], " \t\r\n"), "\n"
+	if strings.Contains(doc, "\r\n") {
+		newline = "\r\n"
+	}
+	if !strings.HasSuffix(body, "{") {
+		body += ","
+	}
+	return body + newline + `  "` + name + `": null` + newline + doc[end:]
+}
+
+// edit rewrites the file with change, which is given the key as the file spells it.
+func edit(path, name string, change func(doc, spelled string) (string, error)) error {
+	data, err := ReadFile(path)
+	if err != nil {
+		return err
+	}
+	doc, err := Object(data, path)
+	if err != nil {
+		return err
+	}
+	seen := 0
+	for k := range doc.ForEach {
+		if strings.EqualFold(k.Str, name) {
+			name, seen = k.Str, seen+1
+		}
+	}
+	if seen > 1 {
+		return fmt.Errorf("%s sets %q more than once; keep one by hand", path, name)
+	}
+	text, err := change(doc.Raw, gjson.Escape(name))
+	if err != nil || text == doc.Raw {
+		return err
+	}
+	mode := os.FileMode(0o600)
+	if filepath.Base(path) == RepoFile {
+		mode = 0o644
+	} else if target, err := filepath.EvalSymlinks(path); err == nil {
+		path = target // a dotfile manager's link stays a link
+	}
+	if err := os.MkdirAll(filepath.Dir(path), 0o700); err != nil {
+		return err
+	}
+	return maybe.WriteFile(path, []byte(text), mode)
+}

@@ -1,0 +1,108 @@
+package git
+
+import (
+	"bufio"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"os/exec"
+	"strconv"
+	"strings"
+)
+
+// ErrTooLarge is returned for a blob past the reader's limit.
+var ErrTooLarge = errors.New("too large")
+
+// Blobs reads file contents from one long-lived git process. It is not safe for concurrent use.
+type Blobs struct {
+	ctx   context.Context
+	repo  Repo
+	limit int64
+	cmd   *exec.Cmd
+	in    io.WriteCloser
+	out   *bufio.Reader
+}
+
+// Blobs returns a reader of files up to limit bytes. Git starts at the first read; Close ends it.
+func (r Repo) Blobs(ctx context.Context, limit int64) *Blobs {
+	return &Blobs{ctx: ctx, repo: r, limit: limit}
+}
+
+// At returns path as it is in commit, or nil if it is not a file there or commit is empty.
+func (b *Blobs) At(commit, path string) ([]byte, error) {
+	if commit == "" {
+		return nil, nil
+	}
+	name := commit + ":" + path
+	if strings.ContainsAny(name, "\r\n") { // the batch protocol is line by line
+		if name = b.repo.Line(b.ctx, "rev-parse", "--quiet", "--verify", name); name == "" {
+			return nil, b.ctx.Err()
+		}
+	}
+	return b.Read(name)
+}
+
+// Read returns the blob with that name, or nil if there is none.
+func (b *Blobs) Read(name string) ([]byte, error) {
+	data, err := b.read(name)
+	if err != nil {
+		b.Close() // the stream is mid-answer; the next read starts afresh
+		return nil, fmt.Errorf("git cannot read %s in %s: %w", name, b.repo.Dir, err)
+	}
+	return data, nil
+}
+
+func (b *Blobs) read(name string) ([]byte, error) {
+	if b.cmd == nil {
+		if err := b.start(); err != nil {
+			return nil, err
+		}
+	}
+	if _, err := io.WriteString(b.in, name+"\n"); err != nil {
+		return nil, err
+	}
+	header, err := b.out.ReadString('\n')
+	if err != nil {
+		return nil, err
+	}
+	fields := strings.Fields(header)
+	size, notFound := strconv.ParseInt(fields[len(fields)-1], 10, 64) // else the word "missing"
+	if notFound != nil {
+		return nil, nil //nolint:nilerr // an absent file is an answer
+	}
+	if size > b.limit {
+		return nil, ErrTooLarge
+	}
+	data := make([]byte, size+1)
+	if _, err := io.ReadFull(b.out, data); err != nil || fields[1] != "blob" {
+		return nil, err
+	}
+	return data[:size], nil
+}
+
+func (b *Blobs) start() error {
+	cmd := b.repo.command(b.ctx, "cat-file", "--batch")
+	in, err := cmd.StdinPipe()
+	if err != nil {
+		return err
+	}
+	out, err := cmd.StdoutPipe()
+	if err != nil {
+		return err
+	}
+	if err := cmd.Start(); err != nil {
+		return err
+	}
+	b.cmd, b.in, b.out = cmd, in, bufio.NewReader(out)
+	return nil
+}
+
+// Close ends the git process.
+func (b *Blobs) Close() {
+	if b.cmd != nil {
+		_ = b.cmd.Process.Kill()
+		_ = b.cmd.Wait()
+		b.cmd = nil
+	}
+}

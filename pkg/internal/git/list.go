@@ -1,0 +1,144 @@
+package git
+
+import (
+	"context"
+	"os"
+	"path/filepath"
+	"strconv"
+	"strings"
+)
+
+// Status is how the work tree stands against HEAD.
+type Status struct {
+	Head    string   // empty before the first commit
+	Dirty   []string // staged, unstaged and untracked paths
+	Nested  []string // untracked repositories and checked-out submodules
+	Stashed bool
+}
+
+// Status lists the work tree's differences without entering nested repositories.
+func (r Repo) Status(ctx context.Context) (Status, error) {
+	out, err := r.Run(ctx, "status", "--porcelain=v2", "-z", "--branch", "--no-ahead-behind", "--show-stash",
+		"--untracked-files=all", "--no-renames", "--ignore-submodules=all")
+	if err != nil {
+		return Status{}, err
+	}
+	s := Status{Nested: r.submodules()}
+	fieldsBeforePath := map[byte]int{'1': 8, 'u': 10, '?': 1}
+	for _, rec := range records(out) {
+		if id, ok := strings.CutPrefix(rec, "# branch.oid "); ok && id != "(initial)" {
+			s.Head = id
+		}
+		s.Stashed = s.Stashed || strings.HasPrefix(rec, "# stash ")
+		if n, ok := fieldsBeforePath[rec[0]]; ok {
+			fields := strings.SplitN(rec, " ", n+1)
+			if path, isDir := strings.CutSuffix(fields[len(fields)-1], "/"); isDir {
+				s.Nested = append(s.Nested, path)
+			} else {
+				s.Dirty = append(s.Dirty, path)
+			}
+		}
+	}
+	return s, nil
+}
+
+// submodules reads .gitmodules itself, which saves starting git on every prompt.
+func (r Repo) submodules() (paths []string) {
+	file := filepath.Join(r.Dir, ".gitmodules")
+	if info, err := os.Lstat(file); err != nil || !info.Mode().IsRegular() {
+		return nil
+	}
+	data, _ := os.ReadFile(file)
+	for line := range strings.Lines(string(data)) {
+		key, value, _ := strings.Cut(line, "=")
+		path := filepath.Clean(strings.Trim(value, " \t\r\n\""))
+		if strings.TrimSpace(key) != "path" || path == "." || !filepath.IsLocal(path) {
+			continue
+		}
+		dir := filepath.Join(r.Dir, path)
+		if real, err := filepath.EvalSymlinks(dir); err == nil && real == dir && IsTop(dir) {
+			paths = append(paths, filepath.ToSlash(path))
+		}
+	}
+	return paths
+}
+
+// Entry is one path of a commit.
+type Entry struct {
+	Path string
+	Mode string // "000000" where the commit lacks the path
+	ID   string
+}
+
+// IsFile is false for links, submodules and absent paths.
+func (e Entry) IsFile() bool { return strings.HasPrefix(e.Mode, "100") }
+
+// IsAbsent reports whether the commit lacks the path.
+func (e Entry) IsAbsent() bool { return e.Mode == "000000" }
+
+// IsSubmodule reports whether the path is another repository's commit.
+func (e Entry) IsSubmodule() bool { return e.Mode == "160000" }
+
+// Files lists a commit.
+func (r Repo) Files(ctx context.Context, commit string) ([]Entry, error) {
+	out, err := r.Run(ctx, "ls-tree", "-r", "-z", "--full-tree", commit)
+	var entries []Entry
+	for _, rec := range records(out) {
+		meta, path, _ := strings.Cut(rec, "\t")
+		if f := strings.Fields(meta); len(f) == 3 {
+			entries = append(entries, Entry{path, f[0], f[2]})
+		}
+	}
+	return entries, err
+}
+
+// Changed lists the paths that differ between two commits, as they are in the second.
+// An empty id stands for a commit with no files.
+func (r Repo) Changed(ctx context.Context, from, to string) ([]Entry, error) {
+	switch {
+	case from == to:
+		return nil, nil
+	case from == "":
+		return r.Files(ctx, to)
+	case to == "":
+		entries, err := r.Files(ctx, from)
+		for i := range entries {
+			entries[i].Mode = "000000"
+		}
+		return entries, err
+	}
+	out, err := r.Run(ctx, "diff-tree", "-r", "-z", "--raw", "--no-renames", "--no-abbrev", from, to)
+	var entries []Entry
+	for recs := records(out); len(recs) >= 2; recs = recs[2:] {
+		if f := strings.Fields(recs[0]); len(f) == 5 {
+			entries = append(entries, Entry{recs[1], f[1], f[3]})
+		}
+	}
+	return entries, err
+}
+
+// Move is one entry of a reflog.
+type Move struct {
+	To     string
+	Time   int64  // seconds since the epoch
+	Action string // such as "commit (amend): subject"
+}
+
+// Reflog returns the last n moves of ref, newest first, or none if it has no log.
+func (r Repo) Reflog(ctx context.Context, ref string, n int) (moves []Move) {
+	out, _ := r.Run(ctx, "log", "--walk-reflogs", "-z", "--date=unix", "--format=%H %gd %gs", "-n", strconv.Itoa(n), ref, "--")
+	for _, rec := range records(out) {
+		if f := strings.SplitN(rec, " ", 3); len(f) == 3 {
+			_, stamp, _ := strings.Cut(strings.TrimSuffix(f[1], "}"), "@{")
+			when, _ := strconv.ParseInt(stamp, 10, 64)
+			moves = append(moves, Move{f[0], when, f[2]})
+		}
+	}
+	return moves
+}
+
+// Unignored lists the tracked and untracked files under dir that git does not ignore.
+func (r Repo) Unignored(ctx context.Context, dir string) ([]string, error) {
+	out, err := r.Run(ctx, "ls-files", "-z", "--cached", "--others", "--exclude-standard", "--", ":(literal)"+dir)
+	return records(out), err
+}
