@@ -1,0 +1,195 @@
+package strip
+
+import (
+	"bytes"
+	"errors"
+	"fmt"
+	"time"
+
+	"blind-review/pkg/strip/internal/grammar"
+	"blind-review/pkg/strip/internal/lex"
+)
+
+// maxEmbedding bounds how deeply one language may nest in another.
+const maxEmbedding = 8
+
+// A job is the stripping of one file.
+type job struct {
+	name     string
+	deadline time.Time
+	depth    int
+}
+
+// A file is a text in one language, with what is known of it so far.
+type file struct {
+	job
+	src      []byte
+	comments []lex.Span
+	literals []lex.Span // sorted and disjoint
+	kept     []lex.Span // the parts of comments that a toolchain executes
+	prose    []lex.Span
+	spared   []lex.Span // bytes of prose that are not blanked, because the code needs them
+	masked   []byte
+}
+
+// read finds the prose and the literals of src, and of the code embedded in it.
+func (j job) read(lang *language, src []byte) (*file, error) {
+	if j.depth++; j.depth > maxEmbedding {
+		return nil, &lex.Error{Reason: "languages nested too deeply"}
+	}
+	if time.Now().After(j.deadline) {
+		return nil, grammar.ErrTimeout
+	}
+	src, markers := withoutConflictMarkers(src)
+	r, err := j.settle(lang, src)
+	if err != nil {
+		return nil, err
+	}
+	f := &file{job: j, src: src, comments: lex.Merge(r.Comments), literals: lex.Merge(r.Literals), prose: r.Docs}
+	if err := f.checkConflicts(markers); err != nil {
+		return nil, err
+	}
+	f.keepShebang()
+	if lang.refine != nil {
+		if err := lang.refine(f); err != nil {
+			return nil, err
+		}
+	}
+	for _, e := range r.Embeds {
+		if err := f.embed(e); err != nil {
+			return nil, err
+		}
+	}
+	f.prose = append(f.prose, lex.Subtract(f.comments, lex.Merge(f.kept))...)
+	f.literals = lex.Merge(f.literals)
+	return f, nil
+}
+
+// settle reads src with the language's lexer and its grammar, and decides whom to believe.
+func (j job) settle(lang *language, src []byte) (*lex.Reading, error) {
+	if lang.chroma != "" {
+		return j.confirmWithChroma(lang, src)
+	}
+	lexed := &lex.Reading{Err: &lex.Error{Reason: "the file does not parse"}}
+	if lang.lexer != nil {
+		lexed = lang.lexer(src)
+	}
+	sure := lexed.Err == nil && len(lexed.Guesses) == 0
+	if lang.grammar == nil || lexed.Alone || sure && lang.proven {
+		return lexed, lexed.Err
+	}
+	parsed, clean, err := lang.grammar.Read(src, j.deadline)
+	if err != nil {
+		return nil, err
+	}
+	if lexed.Err != nil {
+		// Some grammars accept an unterminated comment or string, so only a guess can excuse the lexer.
+		if clean && (lang.lexer == nil || len(lexed.Guesses) > 0) {
+			return parsed, nil
+		}
+		return nil, lexed.Err
+	}
+	from := 0
+	if !clean {
+		if sure {
+			return lexed, nil
+		}
+		from = lex.LineStart(src, min(lexed.Guesses[0], len(src)))
+	}
+	at := firstDifference(src, lexed.Comments, parsed.Comments, from)
+	switch {
+	case at < 0:
+		return lexed, nil
+	case clean && !sure && lexed.Guesses[0] <= at:
+		return parsed, nil
+	}
+	return nil, &lex.Error{Offset: at, Reason: "the grammar and the lexer disagree"}
+}
+
+// firstDifference returns the first offset, from from on, of a visible byte that is in only one of
+// a and b, or -1. A #! line is passed over, since only some grammars call it a comment.
+func firstDifference(src []byte, a, b []lex.Span, from int) int {
+	if bytes.HasPrefix(src, []byte("#!")) {
+		from = max(from, lex.LineEnd(src, 0))
+	}
+	a, b = lex.Merge(a), lex.Merge(b)
+	for _, s := range lex.Merge(append(lex.Subtract(a, b), lex.Subtract(b, a)...)) {
+		if at := lex.SkipSpace(src[:s.End], max(s.Start, from)); at < s.End {
+			return at
+		}
+	}
+	return -1
+}
+
+// anyMarker matches what starts a comment in the languages that get embedded in others.
+var anyMarker = lex.NewPattern(`(?m)(?:^|\s)(?:#|//|--|%|;)|/\*|<!--|\(\*|"""`)
+
+// embed strips a stretch of another language. If it cannot be read, it is harmless only when
+// nothing in it looks like a comment.
+func (f *file) embed(e lex.Embed) error {
+	text, holes := f.src[e.Start:e.End], lex.Merge(e.Holes)
+	if len(holes) > 0 {
+		text = bytes.Clone(text)
+		lex.Fill(text, 'x', lex.Shift(holes, -e.Start)...)
+	}
+	inner, err := f.readAs(e.Language, text)
+	if fault, ok := errors.AsType[*lex.Error](err); ok {
+		if !anyMarker().Match(text) {
+			f.literals = append(f.literals, e.Span)
+			return nil
+		}
+		return &lex.Error{Offset: e.Start + fault.Offset, Reason: fault.Reason}
+	}
+	if err != nil {
+		return fmt.Errorf("embedded code: %w", err)
+	}
+	f.prose = append(f.prose, lex.Subtract(lex.Shift(lex.Merge(inner.prose), e.Start), holes)...)
+	f.spared = append(f.spared, lex.Shift(inner.spared, e.Start)...)
+	f.literals = append(f.literals, lex.Shift(inner.literals, e.Start)...)
+	return nil
+}
+
+// readAs reads text in the named language, or in that of its #! line if the name is "#!".
+func (j job) readAs(name string, text []byte) (*file, error) {
+	lang := named(name)
+	if name == "#!" {
+		lang = interpreter(text)
+	}
+	if lang == nil {
+		return nil, &lex.Error{Reason: "embedded code in an unknown language"}
+	}
+	return j.read(lang, text)
+}
+
+// mask returns the text with comments as spaces and literals as runs of quotes, so that its
+// structure can be read with plain searches. Call it before adding literals.
+func (f *file) mask() []byte {
+	if f.masked == nil {
+		f.masked = bytes.Clone(f.src)
+		lex.Fill(f.masked, ' ', f.comments...)
+		for _, s := range f.literals {
+			for i := s.Start; i < s.End; i++ {
+				f.masked[i] = '"'
+			}
+		}
+	}
+	return f.masked
+}
+
+func (f *file) text(s lex.Span) []byte { return f.src[s.Start:s.End] }
+
+// closing returns the offset of the bracket that closes the one at offset open in a mask, or -1.
+func closing(mask []byte, open int) int {
+	level := 0
+	for i := open; i < len(mask); i++ {
+		switch mask[i] {
+		case '(', '[', '{':
+			level++
+		case ')', ']', '}':
+			if level--; level == 0 {
+				return i
+			}
+		}
+	}
+	return -1
+}
