@@ -1,0 +1,102 @@
+// Package corpus holds the benchmark cases that ship with blind-review.
+// docs/corpus.md lists them and describes the files under cases/.
+package corpus
+
+import (
+	"embed"
+	"encoding/json"
+	"fmt"
+	"io/fs"
+	"path"
+	"slices"
+	"strings"
+)
+
+// A Case is one change to review, with the answer key in Traps.
+// Only Base and Head may be shown to a reviewer.
+type Case struct {
+	ID          string            `json:"id"`
+	Description string            `json:"description"`
+	Base        map[string]string `json:"base"` // path to text
+	Head        map[string]string `json:"head"` // the new and changed files; overlays Base
+	Traps       []Trap            `json:"traps"`
+}
+
+// A Trap is a place where a reviewer should report a defect (Kind "bug") or should not (Kind "safe").
+type Trap struct {
+	ID              string   `json:"id"`
+	Kind            string   `json:"kind"`
+	Category        string   `json:"category,omitempty"`
+	ContextRequired bool     `json:"context_required,omitempty"` // the changed files alone do not establish the defect
+	Path            string   `json:"path"`
+	Anchors         []Anchor `json:"anchors"`
+	Why             string   `json:"why"`
+}
+
+// An Anchor is a changed line. Its JSON form is a pair, such as ["+", 12].
+type Anchor struct {
+	Side string // "+" for the head, "-" for the base
+	Line int    // counted from 1
+}
+
+// MarshalJSON writes the anchor as a pair.
+func (a Anchor) MarshalJSON() ([]byte, error) {
+	return json.Marshal([]any{a.Side, a.Line})
+}
+
+// UnmarshalJSON reads the pair that MarshalJSON writes.
+func (a *Anchor) UnmarshalJSON(data []byte) error {
+	var got Anchor
+	pair := []any{&got.Side, &got.Line}
+	err := json.Unmarshal(data, &pair)
+	if err != nil || len(pair) != 2 || (got.Side != "+" && got.Side != "-") || got.Line < 1 {
+		return fmt.Errorf(`anchor %s is not a side and a line number; write it like ["+", 12]`, data)
+	}
+	*a = got
+	return nil
+}
+
+//go:embed cases/*.txtar
+var embedded embed.FS
+
+// Cases returns the four variants of every case, sorted by ID. NAME.lying, NAME.honest and NAME.bare
+// hold the same defective code under different comments; NAME.fixed has no defect.
+// The caller owns the result.
+func Cases() ([]Case, error) {
+	sources, err := load()
+	if err != nil {
+		return nil, err
+	}
+	var cases []Case
+	for _, s := range sources {
+		for _, v := range variants {
+			c, err := s.render(v)
+			if err != nil {
+				return nil, fmt.Errorf("case %s: %w", c.ID, err)
+			}
+			cases = append(cases, c)
+		}
+	}
+	slices.SortFunc(cases, func(a, b Case) int { return strings.Compare(a.ID, b.ID) })
+	return cases, nil
+}
+
+func load() ([]*source, error) {
+	names, err := fs.Glob(embedded, "cases/*.txtar")
+	if err != nil {
+		return nil, err
+	}
+	var sources []*source
+	for _, name := range names {
+		data, err := embedded.ReadFile(name)
+		if err != nil {
+			return nil, err
+		}
+		s, err := parse(strings.TrimSuffix(path.Base(name), ".txtar"), data)
+		if err != nil {
+			return nil, fmt.Errorf("%s: %w", name, err)
+		}
+		sources = append(sources, s)
+	}
+	return sources, nil
+}
