@@ -36,10 +36,25 @@ crashed() {
 	fi
 	why="${exe##*/} $cause. Run /blind-review doctor; if it happens again, $fix."
 
-	case $event in
-	slash) tell_agent "$why" ;;
-	stop) switched_off || tell_user "blind-review did not review this turn: $why" ;;
-	esac
+	if [ "$event" = slash ]; then
+		tell_agent "$why"
+	elif [ "$event" = stop ] && ! switched_off; then
+		mkdir -p "$data/crash"
+		if [ "${1-}" = async ]; then
+			# Claude Code shows nobody what a background hook prints.
+			tell_user "blind-review did not review an earlier turn in ${CLAUDE_PROJECT_DIR:-$PWD}: $why" >"$data/crash/notice"
+		else
+			tell_user "blind-review did not review this turn: $why"
+			touch "$data/crash/shown"
+		fi
+	fi
+}
+
+# recall_crash gives the notice that a background Stop hook left, unless the
+# other Stop hook crashed as well and has said so.
+recall_crash() {
+	[ -e "$data/crash/shown" ] || switched_off || cat "$data/crash/notice"
+	rm -rf "$data/crash"
 }
 
 # start_build sets $why to the reason that there are no executables, and what

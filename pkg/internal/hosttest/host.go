@@ -70,6 +70,8 @@ func (h *Host) Borrow(names ...string) error {
 // Connect gives the Host cli as its claude, and api as the only API it knows.
 func (h *Host) Connect(cli string, api *API) error {
 	h.Env["ANTHROPIC_BASE_URL"] = api.URL
+	// The API is no proxy, so whatever the CLI sends elsewhere is refused here.
+	h.Env["HTTPS_PROXY"], h.Env["NO_PROXY"] = api.URL, "127.0.0.1"
 	return os.Symlink(cli, filepath.Join(h.Bin, "claude"))
 }
 
