@@ -77,23 +77,6 @@ func (f *file) proseAt(pattern lex.Pattern) {
 	}
 }
 
-// excuses returns a refinement that blanks the string in the first group of expr, which is matched
-// in the mask: the justification in an annotation that silences a linter.
-func excuses(expr string) func(*file) error {
-	pattern := lex.NewPattern(expr)
-	return func(f *file) error {
-		for _, m := range pattern().FindAllSubmatchIndex(f.mask(), -1) {
-			for n := lex.Find(f.literals, m[2]); n >= 0 && n < len(f.literals) && f.literals[n].End <= m[3]; n++ {
-				if s := f.literals[n]; bytes.ContainsAny(f.text(s), `"'`) {
-					f.prose = append(f.prose, s)
-					f.spareQuotes(s)
-				}
-			}
-		}
-		return nil
-	}
-}
-
 var (
 	haskellPragma = lex.NewPattern(`^\{-#\s*(?i:(LANGUAGE|OPTIONS_GHC|OPTIONS|INCLUDE)|(DEPRECATED|WARNING)|` +
 		`INLINE|NOINLINE|NOTINLINE|INLINE?ABLE|OPAQUE|SPECIALI[SZ]E|RULES|UNPACK|NOUNPACK|SOURCE|MINIMAL|COMPLETE|` +

@@ -1,7 +1,6 @@
 package strip
 
 import (
-	"bytes"
 	"fmt"
 	"time"
 
@@ -19,13 +18,8 @@ func (j job) confirmWithChroma(lang *language, src []byte) (*lex.Reading, error)
 	if lexed.Err != nil {
 		return nil, lexed.Err
 	}
-	var v lex.View // with the LF line ends that chroma expects
-	for i, c := range src {
-		if c != '\r' || !bytes.HasPrefix(src[i:], []byte("\r\n")) {
-			v.Add(span(i, i+1), c)
-		}
-	}
-	tokens, err := lexers.Get(lang.chroma).Tokenise(&chroma.TokeniseOptions{State: "root"}, string(v.Text)+"\n")
+	text, back := withLF(src)
+	tokens, err := lexers.Get(lang.chroma).Tokenise(&chroma.TokeniseOptions{State: "root"}, string(text)+"\n")
 	if err != nil {
 		return nil, fmt.Errorf("highlight: %w", err)
 	}
@@ -35,13 +29,15 @@ func (j job) confirmWithChroma(lang *language, src []byte) (*lex.Reading, error)
 		if time.Now().After(j.deadline) {
 			return nil, grammar.ErrTimeout
 		}
-		if t.Type.InCategory(chroma.Comment) && !t.Type.InSubCategory(chroma.CommentPreproc) {
-			comments = append(comments, span(at, at+len(t.Value)))
+		s := back([]lex.Span{span(at, min(at+len(t.Value), len(text)))})[0]
+		isComment := t.Type.InCategory(chroma.Comment) && !t.Type.InSubCategory(chroma.CommentPreproc)
+		if isComment || t.Type == chroma.StringDoc && lex.Find(lexed.Comments, s.Start) >= 0 {
+			comments = append(comments, s)
 		}
 		at += len(t.Value)
 	}
 	// Highlighters differ on what to call documentation, so only the lexer speaks for it.
-	others := lex.Subtract(lex.Merge(v.Back(comments)), lex.Merge(lexed.Docs))
+	others := lex.Subtract(lex.Merge(comments), lex.Merge(lexed.Docs))
 	if at := firstDifference(src, lexed.Comments, others, 0); at >= 0 {
 		return nil, &lex.Error{Offset: at, Reason: "the two lexers disagree"}
 	}

@@ -86,7 +86,7 @@ func (f *file) keepCodingLine(comments []lex.Span) {
 }
 
 var (
-	rubyFrozen   = lex.NewPattern(`^(#[ \t]*)(?:(-\*-[ \t]*)(?:.*;[ \t]*)?)?((?i:frozen[_-]string[_-]literal:[ \t]*(?:true|false))\b)(?:.*?([ \t]?-\*-))?`)
+	rubyFrozen   = lex.NewPattern(`^(#[ \t]*)(?:(-\*-[ \t]*)(?:.*(;[ \t]*))?)?((?i:frozen[_-]string[_-]literal:[ \t]*(?:true|false))\b)(?:.*?([ \t]?-\*-))?`)
 	rubyAnywhere = lex.NewPattern(`^#[ \t]*(?:warn[_-]indent:[ \t]*(?:true|false)|shareable[_-]constant[_-]value:[ \t]*(?:none|literal|experimental_\w+))\b`)
 )
 

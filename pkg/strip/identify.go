@@ -51,7 +51,7 @@ func (c *catalog) load() *catalog {
 				c.interprets[name] = l
 			}
 			for glob := range strings.FieldsSeq(l.files) {
-				stem, _, _ := strings.Cut(strings.TrimLeft(glob, "*."), "*")
+				stem, _, _ := strings.Cut(strings.TrimLeft(glob, "*.-"), "*")
 				c.files = append(c.files, fileRule{strings.ToLower(glob), "-" + strings.TrimRight(stem, ".-_"), l})
 			}
 		}

@@ -78,10 +78,12 @@ func (j job) settle(lang *language, src []byte) (*lex.Reading, error) {
 	if lang.grammar == nil || lexed.Alone || sure && lang.proven {
 		return lexed, lexed.Err
 	}
-	parsed, clean, err := lang.grammar.Read(src, j.deadline)
+	text, back := withLF(src)
+	parsed, clean, err := lang.grammar.Read(text, j.deadline)
 	if err != nil {
 		return nil, err
 	}
+	parsed.Comments, parsed.Literals = back(parsed.Comments), back(parsed.Literals)
 	if lexed.Err != nil {
 		// Some grammars accept an unterminated comment or string, so only a guess can excuse the lexer.
 		if clean && (lang.lexer == nil || len(lexed.Guesses) > 0) {
@@ -100,10 +102,27 @@ func (j job) settle(lang *language, src []byte) (*lex.Reading, error) {
 	switch {
 	case at < 0:
 		return lexed, nil
-	case clean && !sure && lexed.Guesses[0] <= at:
+	case clean && !sure && lexed.Guesses[0] <= at && lexed.Docs == nil && lexed.Embeds == nil:
 		return parsed, nil
 	}
 	return nil, &lex.Error{Offset: at, Reason: "the grammar and the lexer disagree"}
+}
+
+// withLF returns src with the LF line ends that grammars and highlighters read best, and a function
+// that translates spans back.
+func withLF(src []byte) (text []byte, back func([]lex.Span) []lex.Span) {
+	if !bytes.Contains(src, []byte("\r\n")) {
+		return src, func(spans []lex.Span) []lex.Span { return spans }
+	}
+	var v lex.View
+	for i := 0; i < len(src); i++ {
+		start := i
+		if bytes.HasPrefix(src[i:], []byte("\r\n")) {
+			i++
+		}
+		v.Add(span(start, i+1), src[i])
+	}
+	return v.Text, v.Back
 }
 
 // firstDifference returns the first offset, from from on, of a visible byte that is in only one of
@@ -142,6 +161,9 @@ func (f *file) embed(e lex.Embed) error {
 	}
 	if err != nil {
 		return fmt.Errorf("embedded code: %w", err)
+	}
+	if e.Soft {
+		holes = nil
 	}
 	f.prose = append(f.prose, lex.Subtract(lex.Shift(lex.Merge(inner.prose), e.Start), holes)...)
 	f.spared = append(f.spared, lex.Shift(inner.spared, e.Start)...)

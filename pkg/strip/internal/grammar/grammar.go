@@ -31,14 +31,14 @@ var useLibcAllocator = sync.OnceFunc(func() { C.use_libc_allocator() })
 
 // A Grammar names a tree-sitter language and the node kinds that matter, separated by spaces.
 type Grammar struct {
-	Language func() unsafe.Pointer
-	Comments string
-	Literals string
-	Holes    string // code inside a literal, where a comment is a comment again
+	language func() unsafe.Pointer
+	comments string
+	literals string
+	holes    string // code inside a literal, where a comment is a comment again
 
-	once     sync.Once
-	language *sitter.Language
-	roles    []role // by node kind id
+	once   sync.Once
+	loaded *sitter.Language
+	roles  []role // by node kind id
 }
 
 type role uint8
@@ -52,16 +52,16 @@ const (
 
 func (g *Grammar) load() {
 	useLibcAllocator()
-	g.language = sitter.NewLanguage(g.Language())
-	g.roles = make([]role, g.language.NodeKindCount())
+	g.loaded = sitter.NewLanguage(g.language())
+	g.roles = make([]role, g.loaded.NodeKindCount())
 	for id := range uint16(len(g.roles)) { //nolint:gosec // kind ids are 16 bits wide
-		switch kind := g.language.NodeKindForId(id); {
-		case kind == "" || !g.language.NodeKindIsNamed(id):
-		case lex.Among(kind, g.Comments):
+		switch kind := g.loaded.NodeKindForId(id); {
+		case kind == "" || !g.loaded.NodeKindIsNamed(id):
+		case lex.Among(kind, g.comments):
 			g.roles[id] = comment
-		case lex.Among(kind, g.Literals):
+		case lex.Among(kind, g.literals):
 			g.roles[id] = literal
-		case lex.Among(kind, g.Holes):
+		case lex.Among(kind, g.holes):
 			g.roles[id] = hole
 		}
 	}
@@ -76,7 +76,7 @@ func (g *Grammar) Read(src []byte, deadline time.Time) (r *lex.Reading, clean bo
 	}
 	parser := sitter.NewParser()
 	defer parser.Close()
-	if err := parser.SetLanguage(g.language); err != nil {
+	if err := parser.SetLanguage(g.loaded); err != nil {
 		return nil, false, fmt.Errorf("load grammar: %w", err)
 	}
 	parser.SetTimeoutMicros(uint64(left)) //nolint:staticcheck // its replacement, a progress callback, leaks on every parse
@@ -86,15 +86,16 @@ func (g *Grammar) Read(src []byte, deadline time.Time) (r *lex.Reading, clean bo
 	}
 	defer tree.Close()
 	root := tree.RootNode()
-	return g.walk(root, src), !root.HasError(), nil
+	r, sound := g.walk(root, src)
+	return r, sound && !root.HasError(), nil
 }
 
 // walk visits the tree without recursion. A comment directly inside a literal is a grammar's
-// mistake and is left out.
-func (g *Grammar) walk(root *sitter.Node, src []byte) *lex.Reading {
+// mistake: it is left out, and the tree is not sound.
+func (g *Grammar) walk(root *sitter.Node, src []byte) (r *lex.Reading, sound bool) {
 	cursor := root.Walk()
 	defer cursor.Close()
-	r := &lex.Reading{}
+	r, sound = &lex.Reading{}, true
 	quoted := []bool{false} // for each open node, whether its children are the text of a literal
 	for {
 		node, inside := cursor.Node(), quoted[len(quoted)-1]
@@ -102,9 +103,12 @@ func (g *Grammar) walk(root *sitter.Node, src []byte) *lex.Reading {
 		if id := int(node.KindId()); id < len(g.roles) {
 			kind = g.roles[id]
 		}
-		if kind == comment && !inside {
+		switch {
+		case kind == comment && inside:
+			sound = false
+		case kind == comment:
 			r.Comments = append(r.Comments, trim(src, spanOf(node)))
-		} else if kind == literal {
+		case kind == literal:
 			r.Literals = append(r.Literals, spanOf(node))
 		}
 		if kind != comment && cursor.GotoFirstChild() {
@@ -113,7 +117,7 @@ func (g *Grammar) walk(root *sitter.Node, src []byte) *lex.Reading {
 		}
 		for !cursor.GotoNextSibling() {
 			if !cursor.GotoParent() {
-				return r
+				return r, sound
 			}
 			quoted = quoted[:len(quoted)-1]
 		}

@@ -146,3 +146,13 @@ func Java(src []byte) *Reading {
 	r.Comments, r.Literals, r.Alone = v.Back(r.Comments), v.Back(r.Literals), len(v.Text) != len(src)
 	return r
 }
+
+var objectiveCSign = NewPattern(`(?m)^[ \t]*(?:#[ \t]*(?:import|include)\b|@(?:interface|implementation|import|protocol)\b)`)
+
+// ObjectiveC reads Objective-C, and refuses the MATLAB that shares its suffix.
+func ObjectiveC(src []byte) *Reading {
+	if !objectiveCSign().Match(src) {
+		return &Reading{Err: &Error{Reason: "nothing shows that this is Objective-C"}}
+	}
+	return C(src)
+}

@@ -1,6 +1,9 @@
 package lex
 
-import "bytes"
+import (
+	"bytes"
+	"sync"
+)
 
 var (
 	typescriptRules = []rule{
@@ -23,6 +26,9 @@ var (
 
 	// TypeScript reads TypeScript without JSX.
 	TypeScript = lexer("// /*", typescriptRules...)
+
+	typescriptSyntax = sync.OnceValue(func() *syntax { return newSyntax("// /*", typescriptRules...) })
+
 	// JSX reads JavaScript and TSX.
 	JSX = lexer("// /*", jsxRules...)
 )

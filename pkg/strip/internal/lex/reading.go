@@ -20,6 +20,7 @@ type Embed struct {
 	Span
 	Language string // a language name or a file suffix without its dot
 	Holes    []Span // parts that belong to the outer language
+	Soft     bool   // a hole inside a comment is part of the comment
 }
 
 // A Reading is what a lexer or a grammar found in a text.

@@ -58,11 +58,6 @@ func skip(open string, n int) rule {
 	return rule{open, func(s *scanner) bool { s.pos += n; return true }}
 }
 
-// refuse fails the scan where it meets open.
-func refuse(open, reason string) rule {
-	return rule{open, func(s *scanner) bool { return s.fail(s.pos, reason) }}
-}
-
 // when limits r to the places where cond holds.
 func when(cond func(*scanner) bool, r rule) rule {
 	return rule{r.open, func(s *scanner) bool { return cond(s) && r.read(s) }}

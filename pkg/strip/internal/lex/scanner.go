@@ -33,9 +33,10 @@ func newSyntax(markers string, rules ...rule) *syntax {
 	return y
 }
 
-// lexer returns a Lexer for the rules, which it indexes on each use so that start-up pays nothing.
+// lexer returns a Lexer for the rules, which it indexes on first use so that start-up pays nothing.
 func lexer(markers string, rules ...rule) Lexer {
-	return func(src []byte) *Reading { return newSyntax(markers, rules...).lex(src) }
+	y := sync.OnceValue(func() *syntax { return newSyntax(markers, rules...) })
+	return func(src []byte) *Reading { return y().lex(src) }
 }
 
 func (y *syntax) lex(src []byte) *Reading {

@@ -1,0 +1,283 @@
+package lex
+
+import (
+	"bytes"
+	"cmp"
+	"strings"
+)
+
+var (
+	// XML reads XML.
+	XML = lexer("<!--",
+		block("<!--", "-->"), cdata,
+		rule{"<?", func(s *scanner) bool { return s.literalThrough(s.pos, s.pos+2, "?>") }},
+		rule{"<", xmlTag},
+	)
+
+	// HTML reads HTML, and the comments of the template languages that are commonly kept in .html files.
+	HTML = lexer("<!--",
+		rule{"<!--", htmlComment}, cdata, rule{"<%", erbComment}, rule{"<", markup{}.element}, rule{"{", templateComment},
+	)
+
+	// Vue reads Vue components.
+	Vue = lexer("<!--",
+		rule{"<!--", htmlComment}, rule{"<", markup{vue: true}.element},
+		rule{"{{", func(s *scanner) bool {
+			end := s.index(s.pos, "}}")
+			if end < 0 {
+				return s.fail(s.pos, "unterminated interpolation")
+			}
+			s.script(Span{s.pos + 2, end}, "expression")
+			s.pos = end + 2
+			return true
+		}},
+	)
+
+	// Svelte reads Svelte components.
+	Svelte = lexer("<!--", rule{"<!--", htmlComment}, rule{"<", markup{svelte: true}.element}, rule{"{", svelteExpression})
+
+	cdata = rule{"<![CDATA[", func(s *scanner) bool { return s.literalThrough(s.pos, s.pos, "]]>") }}
+)
+
+// xmlTag reads a tag or a declaration. A doctype ends where its internal subset begins.
+func xmlTag(s *scanner) bool {
+	for s.pos++; s.pos < len(s.src) && !oneOf(s.src[s.pos], "<>["); {
+		if c := s.src[s.pos]; c == '"' || c == '\'' {
+			s.attributeValue()
+		} else {
+			s.pos++
+		}
+	}
+	return true
+}
+
+// attributeValue reads a quoted value, and fails if what follows shows that its quote was left open.
+func (s *scanner) attributeValue() {
+	start := s.pos
+	s.literalThrough(start, start+1, string(s.src[start]))
+	if s.Err == nil && IsWord(s.at(s.pos)) && bytes.Contains(s.src[start:s.pos], []byte("<!--")) {
+		s.fail(start, "unterminated attribute that may hold a comment")
+	}
+}
+
+func htmlComment(s *scanner) bool {
+	for end := s.index(s.pos+2, "--"); end >= 0; end = s.index(end+1, "--") {
+		if s.at(end+2) == '>' {
+			return s.comment(end + 3)
+		}
+		if s.hasAt(end+2, "!>") && end >= s.pos+4 {
+			return s.comment(end + 4)
+		}
+	}
+	return s.fail(s.pos, "unterminated comment")
+}
+
+func erbComment(s *scanner) bool {
+	switch {
+	case s.has("<%--"):
+		return s.commentThrough(s.pos+4, "--%>")
+	case s.has("<%#"):
+		return s.commentThrough(s.pos+3, "%>")
+	}
+	return false
+}
+
+var (
+	commentTag    = NewPattern(`^\{%-?\s*comment\b`)
+	endCommentTag = NewPattern(`\{%-?\s*endcomment\s*-?%\}`)
+)
+
+// templateComment reads a comment of Jinja, Django, Liquid, Handlebars or Go templates.
+func templateComment(s *scanner) bool {
+	switch {
+	case s.has("{{!--"):
+		return s.commentThrough(s.pos+5, "--}}")
+	case s.has("{{!"):
+		return s.commentThrough(s.pos+3, "}}")
+	case s.match(goTemplateComment) != nil:
+		return s.goTemplateComment()
+	case s.has("{#") && s.at(s.pos-1) != '{':
+		return s.attempt(func() bool { return s.commentThrough(s.pos+2, "#}") })
+	case s.match(commentTag) != nil:
+		if m := endCommentTag().FindIndex(s.src[s.pos:]); m != nil {
+			return s.comment(s.pos + m[1])
+		}
+		return s.fail(s.pos, "unterminated comment")
+	}
+	return false
+}
+
+var svelteBlock = NewPattern(`^\{\s*(?:/[a-z]+|[#:@][a-z]+)`)
+
+func svelteExpression(s *scanner) bool {
+	open := 1
+	if m := s.match(svelteBlock); m != nil {
+		open = len(m[0])
+	}
+	start := s.pos + open
+	js := &scanner{syntax: typescriptSyntax(), src: s.src[start:]}
+	if js.code('{', '}'); js.Err != nil {
+		return s.fail(s.pos, "unterminated expression")
+	}
+	s.pos = start + js.pos
+	s.script(Span{start, s.pos - 1}, "expression")
+	return true
+}
+
+// script embeds an expression or an attribute, if it could hold a comment.
+func (s *scanner) script(code Span, language string) {
+	text := s.src[code.Start:code.End]
+	if bytes.Contains(text, []byte("/*")) || language != "css" && bytes.Contains(text, []byte("//")) {
+		s.Embeds = append(s.Embeds, Embed{Span: code, Language: language})
+	} else if bytes.ContainsAny(text, "'\"`") {
+		s.Literals = append(s.Literals, code)
+	}
+}
+
+// markup says which dialect of HTML is being read.
+type markup struct{ vue, svelte bool }
+
+func (m markup) element(s *scanner) bool {
+	if !isLetter(s.at(s.pos + 1)) {
+		return false
+	}
+	start := s.pos
+	for s.pos++; IsWord(s.at(s.pos)) || oneOf(s.at(s.pos), "-:."); {
+		s.pos++
+	}
+	name := string(s.src[start+1 : s.pos])
+	if !m.vue && !m.svelte { // elsewhere a capital makes it a component
+		name = strings.ToLower(name)
+	}
+	attributes := m.attributes(s)
+	if s.at(s.pos-2) == '/' && (m.vue || m.svelte || name != "script") {
+		return true
+	}
+	language := strings.ToLower(attributes["lang"])
+	switch {
+	case name == "script":
+		s.rawText(name, scriptLanguage(language, strings.ToLower(attributes["type"])))
+	case name == "style" && (language == "" || language == "postcss"):
+		s.rawText(name, "css")
+	case name == "style", m.vue && name == "template" && language != "" && language != "html":
+		s.rawText(name, language)
+	case m.vue && name == "docs":
+		s.Docs = append(s.Docs, s.rawText(name, ""))
+	case m.vue && Among(name, "i18n route") && (start == 0 || s.src[start-1] == '\n'):
+		s.rawText(name, cmp.Or(language, "json"))
+	case Among(name, "textarea title xmp") && !m.vue && !m.svelte:
+		body := s.rawText(name, "")
+		s.Literals = append(s.Literals, body)
+	case name == "pre":
+		if end := s.index(s.pos, "</pre"); end >= 0 && s.index(s.pos, "<") == end {
+			s.Literals = append(s.Literals, Span{s.pos, end})
+		}
+	}
+	return true
+}
+
+func scriptLanguage(lang, mime string) string {
+	switch {
+	case lang != "":
+		return lang
+	case strings.Contains(mime, "typescript"):
+		return "typescript"
+	case mime == "" || mime == "module" || strings.Contains(mime, "javascript") || Among(mime, "text/babel text/jsx text/ecmascript"):
+		return "javascript"
+	case strings.Contains(mime, "json") || Among(mime, "importmap speculationrules"):
+		return "json"
+	case strings.Contains(mime, "template") || strings.Contains(mime, "html"):
+		return "html"
+	case strings.Contains(mime, "shader"):
+		return "c"
+	}
+	return mime
+}
+
+// rawText reads up to the end tag of an element that holds no markup, and embeds the text if it has a language.
+func (s *scanner) rawText(name, language string) Span {
+	body := Span{s.pos, s.pos}
+	for body.End = s.index(s.pos, "</"); body.End >= 0; body.End = s.index(body.End+2, "</") {
+		if strings.EqualFold(s.wordAt(body.End+2), name) {
+			if s.pos = body.End; language != "" {
+				s.Embeds = append(s.Embeds, Embed{Span: body, Language: language})
+			}
+			return body
+		}
+	}
+	s.fail(body.Start, "unterminated element")
+	return Span{}
+}
+
+// attributes reads the rest of a start tag, and returns its lang and type.
+func (m markup) attributes(s *scanner) map[string]string {
+	values := map[string]string{}
+	name := ""
+	for s.pos < len(s.src) {
+		switch c := s.src[s.pos]; {
+		case c == '>':
+			s.pos++
+			return values
+		case s.has("<!--"): // not a comment here, though it was meant as one
+			htmlComment(s)
+		case m.svelte && s.has("//") && afterSpace(s):
+			s.comment(s.eol(s.pos))
+		case m.svelte && s.has("/*"):
+			s.commentThrough(s.pos+2, "*/")
+		case c == '{' && s.step():
+		case c == '=':
+			s.pos = SkipSpace(s.src, s.pos+1)
+			if value := m.value(s, name); name == "lang" || name == "type" {
+				values[name] = string(s.src[value.Start:value.End])
+			}
+		case IsSpace(c) || c == '/':
+			s.pos++
+		default:
+			start := s.pos
+			for s.pos++; s.pos < len(s.src) && !IsSpace(s.src[s.pos]) && !oneOf(s.src[s.pos], "=>/{"); {
+				s.pos++
+			}
+			name = strings.ToLower(string(s.src[start:s.pos]))
+		}
+	}
+	return values
+}
+
+// value reads the value of the named attribute, and returns it without its quotes.
+func (m markup) value(s *scanner, name string) Span {
+	start, q := s.pos, s.at(s.pos)
+	quoted := q == '"' || q == '\''
+	if quoted && !m.svelte {
+		if s.attributeValue(); s.Err != nil {
+			return Span{}
+		}
+		value := Span{start + 1, s.pos - 1}
+		switch {
+		case name == "style":
+			s.script(value, "css")
+		case strings.HasPrefix(name, "on") || m.vue && name != "" && (oneOf(name[0], ":@#") || strings.HasPrefix(name, "v-")):
+			s.script(value, "expression")
+		}
+		return value
+	}
+	if quoted {
+		s.pos++
+	}
+	for s.pos < len(s.src) {
+		switch c := s.src[s.pos]; {
+		case c == '{' && m.svelte:
+			svelteExpression(s)
+		case quoted && c == q:
+			s.literal(start, s.pos+1)
+			return Span{start + 1, s.pos - 1}
+		case !quoted && (IsSpace(c) || c == '>'):
+			return Span{start, s.pos}
+		default:
+			s.pos++
+		}
+	}
+	if quoted {
+		s.fail(start, "unterminated attribute")
+	}
+	return Span{}
+}

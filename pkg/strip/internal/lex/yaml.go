@@ -1,0 +1,206 @@
+package lex
+
+import "bytes"
+
+// YAML reads YAML, also where Helm or Jinja tags make it invalid.
+func YAML(src []byte) *Reading {
+	y := &yamlScanner{scanner: scanner{syntax: newSyntax("#"), src: src}, parent: -1}
+	for y.pos < len(src) {
+		y.line()
+		y.pos = NextLine(src, y.pos)
+	}
+	return &y.Reading
+}
+
+type yamlScanner struct {
+	scanner
+	parent int  // column of the key or dash that owns the current value
+	plain  bool // the last thing read was a plain scalar, which a deeper line continues
+	flow   int  // depth of [] and {}
+}
+
+func (y *yamlScanner) line() {
+	margin := y.pos
+	if (y.has("---") || y.has("...")) && y.separated(y.pos+3) {
+		y.pos += 3
+		y.parent, y.plain, y.flow = -1, false, 0
+	}
+	y.pos = SkipBlanks(y.src, y.pos)
+	if y.pos < y.eol(y.pos) && y.flow == 0 && y.pos-margin <= y.parent {
+		y.plain = false
+	}
+	node := -1 // column at which the current node began
+	for y.pos < len(y.src) && y.src[y.pos] != '\n' {
+		c := y.src[y.pos]
+		if node < 0 && !IsSpace(c) {
+			node = y.pos - margin
+		}
+		switch {
+		case IsSpace(c):
+			y.pos++
+		case c == '#' && (afterSpace(&y.scanner) || !y.plain):
+			y.comment(y.eol(y.pos))
+			y.plain = false
+		case c == '{' && y.template():
+		case c == ':' && (y.separated(y.pos+1) || y.flow > 0 && !y.plain), !y.plain && oneOf(c, "-?") && y.separated(y.pos+1):
+			if y.flow == 0 {
+				y.parent = node
+			}
+			y.plain, node = false, -1
+			y.pos++
+		case oneOf(c, "[{") && (!y.plain || y.flow > 0):
+			y.flow++
+			y.plain = false
+			y.pos++
+		case oneOf(c, "]},") && y.flow > 0:
+			if c != ',' {
+				y.flow--
+			}
+			y.plain = false
+			y.pos++
+		case y.plain:
+			y.spacing()
+		case c == '"' || c == '\'':
+			y.quoted()
+		case oneOf(c, "&!"): // an anchor or a tag
+			for !y.separated(y.pos) && (y.flow == 0 || !oneOf(y.src[y.pos], ",]}")) {
+				y.pos++
+			}
+		case oneOf(c, "|>") && y.flow == 0 && y.blockScalar():
+			return
+		default:
+			y.plain = true
+			y.pos++
+		}
+	}
+}
+
+// spacing passes over a byte of a plain scalar, in which a run of spaces between words counts.
+func (y *yamlScanner) spacing() {
+	start := y.pos
+	for isBlank(y.at(start - 1)) {
+		start--
+	}
+	if start < y.pos && !y.startsLine() {
+		y.literal(start, y.pos)
+	}
+	y.pos++
+}
+
+func (y *yamlScanner) separated(i int) bool { return i >= len(y.src) || IsSpace(y.src[i]) }
+
+func (y *yamlScanner) quoted() {
+	start := y.pos
+	q := doubleQuoted.lines()
+	if y.src[start] == '\'' {
+		q = quote{open: "'", inert: []string{"''"}, multiline: true}
+	}
+	q.read(&y.scanner)
+	// A template tag may hold quotes of its own, and then the string goes on.
+	for y.Err == nil && bytes.Count(y.src[start:y.pos], []byte("{{")) > bytes.Count(y.src[start:y.pos], []byte("}}")) &&
+		!y.separated(y.pos) && !oneOf(y.src[y.pos], ",]}:") && y.pos-start < 4096 {
+		end := y.index(y.pos, "}}")
+		if end < 0 || end > y.eol(y.pos) {
+			break
+		}
+		y.Alone = true
+		q.readFrom(&y.scanner, start, end+2)
+	}
+	if y.Err == nil && bytes.ContainsRune(y.src[start:y.pos], '\n') && !y.separated(y.pos) && !oneOf(y.src[y.pos], ",]}") {
+		y.fail(start, "unterminated string")
+	}
+}
+
+var goTemplateComment = NewPattern(`^\{\{-?\s*/\*`)
+
+// template reads a tag or a comment of a template language.
+func (y *yamlScanner) template() bool {
+	switch {
+	case y.match(goTemplateComment) != nil:
+		y.goTemplateComment()
+	case y.has("{#") && !y.plain:
+		y.commentThrough(y.pos+2, "#}")
+	case y.has("{{") && (y.flow == 0 || y.separated(y.pos+2)), y.has("{%"):
+		alone, closer := y.startsLine(), "}}"
+		if y.has("{%") {
+			closer = "%}"
+		}
+		if !y.attempt(func() bool { return y.literalThrough(y.pos, y.pos+2, closer) }) {
+			return false
+		}
+		if tag := y.Literals[len(y.Literals)-1]; y.Err == nil && y.plain && bytes.Contains(y.src[tag.Start:tag.End], []byte(" #")) {
+			y.fail(tag.Start, "a hash that is a comment unless the file is a template")
+		}
+		y.plain = y.plain || !alone
+	default:
+		return false
+	}
+	y.Alone = true
+	return true
+}
+
+// goTemplateComment reads {{/* ... */}}. The braces stay if they trim white space.
+func (s *scanner) goTemplateComment() bool {
+	open := s.index(s.pos, "/*")
+	end := s.index(open+2, "*/")
+	if end < 0 {
+		return s.fail(s.pos, "unterminated comment")
+	}
+	if open == s.pos+2 && s.hasAt(end+2, "}}") {
+		return s.comment(end + 4)
+	}
+	s.pos = open
+	s.comment(end + 2)
+	if m := s.match(templateCloser); m != nil {
+		s.pos += len(m[0])
+	}
+	return true
+}
+
+var (
+	templateCloser = NewPattern(`^\s*-?\}\}`)
+	blockHeader    = NewPattern(`^[|>][+-]?([1-9]?)[+-]?(?:[ \t]+(#)|[ \t]*(?:\r?\n|$))`)
+)
+
+// blockScalar reads a | or > scalar, and stops at the end of its last line.
+func (y *yamlScanner) blockScalar() bool {
+	m := y.match(blockHeader)
+	if m == nil {
+		return false
+	}
+	if m[2] != nil {
+		y.pos += len(m[0]) - 1
+		y.comment(y.eol(y.pos))
+	}
+	indent := -1
+	if len(m[1]) > 0 {
+		indent = max(y.parent, 0) + int(m[1][0]-'0')
+	}
+	start, end := NextLine(y.src, y.pos), y.pos
+	for at := start; at < len(y.src); at = NextLine(y.src, at) {
+		width := y.run(at, ' ')
+		if text := SkipBlanks(y.src, at); text == y.eol(text) {
+			continue
+		}
+		if width < max(indent, y.parent+1) && (y.hasAt(at+width, "{{") || y.hasAt(at+width, "{%")) {
+			y.Alone = true
+		} else if indent < 0 && width > y.parent {
+			indent = width
+		} else if width < indent || width <= y.parent || width == 0 && (y.hasAt(at, "---") || y.hasAt(at, "...")) {
+			break
+		}
+		end = LineEnd(y.src, at)
+	}
+	for y.pos = start; y.Alone && y.pos < end; y.pos++ { // a template's comment never reaches the scalar
+		if y.src[y.pos] == '{' && y.match(goTemplateComment) != nil {
+			y.goTemplateComment()
+			y.pos--
+		}
+	}
+	if end > start {
+		y.literal(start, max(end, y.pos))
+	} else if y.Err == nil {
+		y.pos = end
+	}
+	return true
+}
