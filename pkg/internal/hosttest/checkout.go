@@ -76,6 +76,25 @@ func (c Checkout) CopyPlugin(dir string) error {
 	return nil
 }
 
+// ReadFiles returns the content of each plain file under dir, by its
+// slash-separated name.
+func ReadFiles(dir string) (map[string]string, error) {
+	files := map[string]string{}
+	source := os.DirFS(dir)
+	err := fs.WalkDir(source, ".", func(name string, entry fs.DirEntry, err error) error {
+		if err != nil || !entry.Type().IsRegular() {
+			return err
+		}
+		data, err := fs.ReadFile(source, name)
+		files[name] = string(data)
+		return err
+	})
+	if err != nil {
+		return nil, fmt.Errorf("reading %s: %w", dir, err)
+	}
+	return files, nil
+}
+
 // WriteFiles writes files under dir by their slash-separated names, making
 // folders as needed.
 func WriteFiles(dir string, files map[string]string) error {

@@ -29,6 +29,14 @@ func Say(text string) Reply { return Reply{Text: text} }
 // Use is a reply that calls one tool.
 func Use(tool string, input any) Reply { return Reply{Calls: []Call{{tool, input}}} }
 
+// Rewrite is a reply that replaces a file, having read it as the CLI requires.
+func Rewrite(path, content string) Reply {
+	return Reply{Calls: []Call{
+		{"Read", object{"file_path": path}},
+		{"Write", object{"file_path": path, "content": content}},
+	}}
+}
+
 // Answer is a reviewer's structured answer.
 func Answer(answer any) Reply { return Use(answerTool, answer) }
 
@@ -56,9 +64,9 @@ func (s Script) reply(r *Request) Reply {
 	}
 	switch role {
 	case Blind, Context:
-		return Answer(map[string]any{"findings": []any{}})
+		return Answer(object{"findings": []any{}})
 	case Verify:
-		return Answer(map[string]any{"verdicts": []any{}})
+		return Answer(object{"verdicts": []any{}})
 	}
 	return Say("Done.")
 }
