@@ -2,6 +2,7 @@
 package store
 
 import (
+	"bytes"
 	"context"
 	"crypto/sha256"
 	"encoding/hex"
@@ -63,13 +64,23 @@ func Write(path string, data []byte) error {
 	return err
 }
 
-// WriteJSON is Write for a value, indented by two spaces.
+// Marshal is JSON for people to read: indented by two spaces, with no HTML escapes and a final line break.
+func Marshal(v any) ([]byte, error) {
+	var buf bytes.Buffer
+	enc := json.NewEncoder(&buf)
+	enc.SetEscapeHTML(false)
+	enc.SetIndent("", "  ")
+	err := enc.Encode(v)
+	return buf.Bytes(), err
+}
+
+// WriteJSON is Write for a value.
 func WriteJSON(path string, v any) error {
-	data, err := json.MarshalIndent(v, "", "  ")
+	data, err := Marshal(v)
 	if err != nil {
 		return err
 	}
-	return Write(path, append(data, '\n'))
+	return Write(path, data)
 }
 
 // ReadJSON decodes the file at path into v.

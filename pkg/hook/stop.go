@@ -1,0 +1,96 @@
+package hook
+
+import (
+	"context"
+	"encoding/json"
+	"fmt"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"runtime"
+	"slices"
+	"strings"
+	"time"
+
+	"blind-review/pkg/internal/config"
+	"blind-review/pkg/internal/host"
+	"blind-review/pkg/internal/proc"
+)
+
+// wake is the exit status that the launcher turns into the host's 2. A Go crash also exits 2, and must wake nobody.
+const wake = 42
+
+// Stop handles Stop. It is wired twice, in line and (with the argument "async") in the background,
+// so that the mode is a matter of settings alone. Exactly one of the two acts.
+func Stop(args []string) int {
+	background := slices.Contains(args, "async")
+	var reply host.Reply
+	mine := !background // input that cannot be read is reported in line
+	err := handle(880*time.Second, func(ctx context.Context, e host.Event) error {
+		session := e.Session()
+		_, settings, _ := session.Settings(e.Place()) // the review reports bad settings, if there is anything to review
+		if mine = settings.Mode != config.Off && background == inBackground(settings.Mode); !mine {
+			return nil
+		}
+		if err := session.Stop(ctx, e.Place(), len(e.Get("background_tasks").Array()) > 0); err != nil {
+			return err
+		}
+		if !session.HasPending() || e.Get("stop_hook_active").Bool() && !session.HasReported() {
+			return nil
+		}
+		return review(ctx, e, &reply)
+	})
+	switch {
+	case !mine:
+		return 0
+	case err != nil:
+		reply = host.Reply{}
+		reply.Tell("review failed, so this turn is not reviewed: %.400s. Run `/blind-review doctor`.", err.Error())
+	case background && reply.Decision != "":
+		fmt.Fprintln(os.Stderr, strings.TrimSpace(reply.Reason+"\n\n"+forUser(reply.Message)))
+		return wake
+	}
+	reply.Write(os.Stdout)
+	return 0
+}
+
+// forUser passes a message through the agent, since a hook that wakes it has no line of its own.
+func forUser(message string) string {
+	if message == "" {
+		return ""
+	}
+	return "Also tell the user: " + message
+}
+
+func inBackground(mode config.Mode) bool {
+	return mode == config.Async || mode == config.Sidecar && os.Getenv("CLAUDE_CODE_SESSION_ATTENDED") == "1"
+}
+
+// review runs the main executable, whose parsers are C and can crash.
+func review(ctx context.Context, e host.Event, reply *host.Reply) error {
+	ctx, stop := proc.Interruptible(ctx)
+	defer stop()
+	ctx, cancel := proc.WhileParentLives(ctx)
+	defer cancel()
+	self, err := os.Executable()
+	if err != nil {
+		return err
+	}
+	name := "blind-review"
+	if runtime.GOOS == "windows" {
+		name += ".exe"
+	}
+	cmd := exec.CommandContext(ctx, filepath.Join(filepath.Dir(self), name), "turn")
+	stdout, stderr := &proc.Capped{Limit: 1 << 20}, &proc.Capped{Limit: 200}
+	cmd.Stdin, cmd.Stdout, cmd.Stderr = strings.NewReader(e.Raw), stdout, stderr
+	if err := proc.Run(cmd); err != nil {
+		said, _, _ := strings.Cut(string(stderr.Bytes), "\n")
+		return fmt.Errorf("the blind-review executable crashed or is missing (%w) %s", err, said)
+	}
+	if len(stdout.Bytes) > 0 {
+		if err := json.Unmarshal(stdout.Bytes, reply); err != nil {
+			return fmt.Errorf("the blind-review executable gave no verdict: %w", err)
+		}
+	}
+	return nil
+}

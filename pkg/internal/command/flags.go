@@ -1,0 +1,137 @@
+package command
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"blind-review/pkg/internal/change"
+	"blind-review/pkg/internal/config"
+	"blind-review/pkg/internal/report"
+	"blind-review/pkg/internal/review"
+)
+
+// settingFlags adds a flag for each named setting.
+func settingFlags(c *cobra.Command, names ...string) {
+	for _, name := range names {
+		key, err := config.Lookup(name)
+		if err != nil {
+			panic(err)
+		}
+		flag := strings.ReplaceAll(name, "_", "-")
+		if _, isBool := key.Value(config.Default()).(bool); isBool {
+			c.Flags().Bool(flag, false, key.Doc)
+		} else {
+			c.Flags().String(flag, "", key.Doc)
+		}
+		_ = c.Flags().SetAnnotation(flag, "setting", []string{name})
+	}
+}
+
+// settings are those of the repo at root, under the command's flags.
+func settings(c *cobra.Command, root string) (*config.Config, error) {
+	s, err := config.ForRepo(root)
+	for _, key := range config.Keys {
+		if f := c.Flags().Lookup(strings.ReplaceAll(key.Name, "_", "-")); f != nil && f.Changed && f.Annotations["setting"] != nil {
+			err = errors.Join(err, s.Set(key.Name, f.Value.String(), "--"+f.Name))
+		}
+	}
+	return s, err
+}
+
+// target is the flags that say what to review.
+type target struct {
+	repo, base string
+	pr         int
+	files      bool
+}
+
+func (t *target) flags(c *cobra.Command) {
+	c.Flags().StringVar(&t.repo, "repo", ".", "a folder of the repository")
+	c.Flags().StringVar(&t.base, "base", "", "review everything since the merge base with this `REF`")
+	c.Flags().IntVar(&t.pr, "pr", 0, "review pull request `N` of the upstream or origin remote")
+	c.Flags().BoolVar(&t.files, "files", false, "review the paths that follow in full, comments against code")
+}
+
+// load reads the change. The caller closes it.
+func (t *target) load(ctx context.Context, c *cobra.Command, args []string) (*change.Change, error) {
+	pr := c.Flags().Changed("pr")
+	switch {
+	case t.files && (pr || t.base != ""):
+		return nil, errors.New("--files reviews whole files; leave out --base and --pr")
+	case t.files && len(args) == 0:
+		return nil, errors.New("--files needs at least one path")
+	case t.files:
+		return change.Whole(ctx, t.repo, args)
+	case len(args) > 1:
+		return nil, fmt.Errorf("expected one range A..B, not %q; put --files before paths", strings.Join(args, " "))
+	case len(args) == 1 && (pr || t.base != ""):
+		return nil, fmt.Errorf("%q cannot go with --base or --pr; use one of them", args[0])
+	case pr && t.pr < 1:
+		return nil, errors.New("--pr needs the pull request's number")
+	}
+	repo, err := change.Open(t.repo)
+	switch {
+	case err != nil:
+		return nil, err
+	case pr:
+		return change.Pull(ctx, repo, t.pr, t.base)
+	case len(args) == 1:
+		return change.Range(ctx, repo, args[0])
+	}
+	return change.Branch(ctx, repo, t.base)
+}
+
+func formatNames() string { return strings.Join(slices.Sorted(maps.Keys(report.Formats)), ", ") }
+
+func formatFlag(c *cobra.Command, format *string) {
+	c.Flags().StringVar(format, "format", "", "one of "+formatNames()+" (default text)")
+	_ = c.RegisterFlagCompletionFunc("format", cobra.FixedCompletions(slices.Sorted(maps.Keys(report.Formats)), cobra.ShellCompDirectiveNoFileComp))
+}
+
+// writer returns the report format with that name.
+func (a *App) writer(format string) (func(io.Writer, *review.Result) error, error) {
+	if format = strings.ToLower(format); format == "md" {
+		format = "markdown"
+	}
+	if a.chat && (format == "" || format == "markdown") {
+		return func(w io.Writer, r *review.Result) error {
+			_, err := io.WriteString(w, report.MarkdownWithin(r, maxChat-600))
+			return err
+		}, nil
+	}
+	if write, ok := report.Formats[cmp.Or(format, "text")]; ok {
+		return write, nil
+	}
+	return nil, fmt.Errorf("--format cannot be %q; use one of %s", format, formatNames())
+}
+
+// threshold reads --fail-on, which may be empty.
+func threshold(flag string) (review.Severity, error) {
+	s := review.Severity(strings.ToLower(flag))
+	if flag != "" && s.Rank() == 0 {
+		return "", fmt.Errorf("--fail-on cannot be %q; use high, medium or low", flag)
+	}
+	return s, nil
+}
+
+// conclusion is the exit status that a review calls for.
+func conclusion(r *review.Result, failOn review.Severity) error {
+	block, _ := review.Gate(r.Findings, failOn, nil)
+	switch {
+	case r.State == review.Waiting:
+		return waiting
+	case failOn != "" && len(block) > 0:
+		return gateFailed
+	case r.State == review.Partial || r.Unfinished:
+		return failed
+	}
+	return nil
+}

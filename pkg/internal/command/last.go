@@ -1,0 +1,70 @@
+package command
+
+import (
+	"errors"
+	"fmt"
+	"path/filepath"
+	"strings"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"blind-review/pkg/internal/change"
+	"blind-review/pkg/internal/inert"
+	"blind-review/pkg/internal/report"
+	"blind-review/pkg/internal/reviewer"
+	"blind-review/pkg/internal/runs"
+)
+
+func (a *App) lastCommand() *cobra.Command {
+	var repo, format string
+	var sent bool
+	c := &cobra.Command{
+		Use:     "last",
+		Short:   "Show the last review, and what was sent",
+		Example: "  blind-review last\n  blind-review last --sent\n  blind-review last --format json",
+		Args:    cobra.NoArgs,
+		RunE:    func(*cobra.Command, []string) error { return a.last(repo, format, sent) },
+	}
+	c.Flags().StringVar(&repo, "repo", ".", "prefer the last review of this repository")
+	c.Flags().BoolVar(&sent, "sent", false, "print each request in full instead of the report")
+	formatFlag(c, &format)
+	return c
+}
+
+func (a *App) last(repo, format string, sent bool) error {
+	write, err := a.writer(format)
+	if err != nil {
+		return err
+	}
+	forPeople := format == "" || strings.EqualFold(format, "text")
+	result, dir, err := runs.Last(change.RootOf(repo))
+	if errors.Is(err, runs.ErrNone) && forPeople {
+		_, err = fmt.Fprintf(a.Out, "blind-review: %v\n", err)
+		return err
+	} else if err != nil {
+		return err
+	}
+	exchanges, err := runs.Sent(dir)
+	var requests []reviewer.Request
+	var sizes []string
+	for _, e := range exchanges {
+		requests, sizes = append(requests, e.Request), append(sizes, fmt.Sprintf("%s (%d characters)", e.Request.Pass, len(e.Request.System)+len(e.Request.Prompt)))
+	}
+	switch {
+	case sent && err != nil:
+		return err
+	case sent && strings.EqualFold(format, "json"):
+		return a.printJSON(map[string]any{"schema_version": 1, "run_id": result.RunID, "calls": exchanges})
+	case sent:
+		return report.Requests(a.Out, requests)
+	}
+	if err := write(a.Out, result); err != nil || !forPeople {
+		return err
+	}
+	fmt.Fprintf(a.Out, "\nRun %s of %s, %s.\n", result.RunID, inert.Code(result.Repo), time.UnixMilli(result.FinishedAt).Format(time.DateTime))
+	if len(sizes) > 0 {
+		fmt.Fprintf(a.Out, "Sent: %s. `blind-review last --sent` prints them from %s.\n", strings.Join(sizes, ", "), inert.Code(filepath.Join(dir, "sent.json")))
+	}
+	return nil
+}

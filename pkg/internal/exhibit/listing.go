@@ -1,0 +1,227 @@
+package exhibit
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+
+	"blind-review/pkg/internal/inert"
+	"blind-review/pkg/internal/lines"
+)
+
+const (
+	pageSize    = 48_000 // characters of listing in one call
+	longContext = 300    // an unchanged line is cut at this length
+	elision     = "...\n"
+)
+
+// Page is what one reviewer call is shown.
+type Page struct {
+	Text      string
+	Commented string // a stripped page's very rows, with their prose put back
+	Label     string // for a unit, the name that stands in for its file's path
+	Files     []*File
+}
+
+// entry is one shown row, in both forms.
+type entry struct{ text, commented string }
+
+func format(mark byte, n int, text string) string {
+	if mark == ' ' {
+		text = inert.Cut(text, longContext)
+	}
+	return fmt.Sprintf("%c%d|%s\n", mark, n, inert.Code(text))
+}
+
+// list merges the edits into their surroundings.
+func list(old, now []row, edits []lines.Edit, show func(mark byte, rows []row, i int) entry) (out []entry) {
+	keep := surroundings(now, edits)
+	next := 0
+	unchanged := func(to int) {
+		for ; next < to; next++ {
+			if keep[next] {
+				out = append(out, show(' ', now, next))
+			} else if len(out) == 0 || out[len(out)-1].text != elision {
+				out = append(out, entry{elision, elision})
+			}
+		}
+	}
+	for _, e := range edits {
+		unchanged(e.B)
+		for i := e.A; i < e.AEnd; i++ {
+			out = append(out, show('-', old, i))
+		}
+		for ; next < e.BEnd; next++ {
+			out = append(out, show('+', now, next))
+		}
+	}
+	unchanged(len(now))
+	return out
+}
+
+func (f *File) strippedListing() []entry {
+	var written []bool // by line of the new side
+	if f.New != nil {
+		written = make([]bool, len(f.New.Lines)+1)
+		for _, e := range lines.Diff(keys(f.Old.rawRows()), keys(f.New.rawRows())) {
+			for i := e.B; i < e.BEnd; i++ {
+				written[i+1] = true
+			}
+		}
+	}
+	return list(f.Old.codeRows(), f.New.codeRows(), f.edits, func(mark byte, rows []row, i int) entry {
+		r, t := rows[i], f.Side(string(mark))
+		var b strings.Builder
+		prose := func(from, to int) {
+			for n := from; n < to; n++ {
+				switch {
+				case strings.TrimSpace(t.Prose[n-1]) == "" || mark == '-' && f.New != nil:
+				case mark == '-':
+					b.WriteString(format('-', n, t.Lines[n-1]))
+				case written[n]:
+					b.WriteString(format('+', n, t.Lines[n-1]))
+				default:
+					b.WriteString(format(' ', n, t.Lines[n-1]))
+				}
+			}
+		}
+		if i == 0 {
+			prose(1, r.n)
+		} else {
+			prose(rows[i-1].n+1, r.n)
+		}
+		b.WriteString(format(mark, r.n, t.Lines[r.n-1]))
+		if i == len(rows)-1 {
+			prose(r.n+1, len(t.Lines)+1)
+		}
+		return entry{format(mark, r.n, r.text), b.String()}
+	})
+}
+
+func (f *File) fullListing() []entry {
+	old, now := f.Old.rawRows(), f.New.rawRows()
+	nest(now)
+	edits := lines.Diff(keys(old), keys(now))
+	if len(edits) == 0 { // spacing at the end of a line in a literal
+		edits = lines.Diff(f.Old.Lines, f.New.Lines)
+	}
+	return list(old, now, edits, func(mark byte, rows []row, i int) entry {
+		return entry{text: format(mark, rows[i].n, rows[i].text)}
+	})
+}
+
+func (f *File) heading(whole bool) string {
+	var notes []string
+	switch {
+	case whole:
+	case f.BasePath != "":
+		notes = append(notes, "renamed from "+inert.Code(f.BasePath))
+	case f.Base == nil:
+		notes = append(notes, "new file")
+	case f.Head == nil:
+		notes = append(notes, "deleted")
+	}
+	if isNotebook(f.Path) {
+		notes = append(notes, "code cells only, numbered as one script")
+	}
+	if len(notes) == 0 {
+		return "=== " + inert.Code(f.Path) + "\n"
+	}
+	return fmt.Sprintf("=== %s (%s)\n", inert.Code(f.Path), strings.Join(notes, "; "))
+}
+
+// Stripped lays the files that can be stripped out on at most limit pages, and returns those that did not fit.
+func (s *Set) Stripped(limit int) (pages []Page, left []*File) {
+	return paginate(s.strippable(), s.whole, limit, (*File).strippedListing)
+}
+
+// Full is Stripped for all the files, as they are written.
+func (s *Set) Full(limit int) (pages []Page, left []*File) {
+	return paginate(s.Files, s.whole, limit, (*File).fullListing)
+}
+
+func (s *Set) strippable() []*File {
+	return slices.DeleteFunc(slices.Clone(s.Files), func(f *File) bool { return f.Unstripped() != nil })
+}
+
+// section is a run of one file's rows on one page.
+type section struct {
+	file    *File
+	entries []entry
+}
+
+// paginate takes files in the order given. A file is shown in full or not at all, and is split only if it is longer than a page.
+func paginate(files []*File, whole bool, limit int, listing func(*File) []entry) (pages []Page, left []*File) {
+	var sheets [][]section
+	var used []int
+	for _, f := range files {
+		parts, sizes := split(f, listing(f))
+		if len(parts) == 1 {
+			if i := slices.IndexFunc(used, func(n int) bool { return n+sizes[0] <= pageSize }); i >= 0 {
+				sheets[i], used[i] = append(sheets[i], parts[0]), used[i]+sizes[0]
+				continue
+			}
+		}
+		if len(sheets)+len(parts) > limit || slices.Max(sizes) > pageSize {
+			left = append(left, f)
+			continue
+		}
+		for i, part := range parts {
+			sheets, used = append(sheets, []section{part}), append(used, sizes[i])
+		}
+	}
+	for _, sheet := range sheets {
+		slices.SortFunc(sheet, func(a, b section) int { return cmp.Compare(a.file.Path, b.file.Path) })
+		var text, commented strings.Builder
+		var page Page
+		for _, part := range sheet {
+			text.WriteString("\n" + part.file.heading(whole))
+			commented.WriteString("\n" + part.file.heading(whole))
+			for _, e := range part.entries {
+				text.WriteString(e.text)
+				commented.WriteString(e.commented)
+			}
+			page.Files = append(page.Files, part.file)
+		}
+		page.Text, page.Commented = text.String(), commented.String()
+		pages = append(pages, page)
+	}
+	return pages, left
+}
+
+func split(f *File, entries []entry) (parts []section, sizes []int) {
+	parts, sizes = []section{{file: f}}, []int{len(f.Path)}
+	for _, e := range entries {
+		last := len(parts) - 1
+		if sizes[last]+len(e.text) > pageSize && len(parts[last].entries) > 0 {
+			parts, sizes = append(parts, section{f, []entry{{elision, elision}}}), append(sizes, len(f.Path))
+			last++
+		}
+		parts[last].entries, sizes[last] = append(parts[last].entries, e), sizes[last]+len(e.text)
+	}
+	return parts, sizes
+}
+
+// Around is the part of the file's full listing near the given lines, which are written as "+12" or "-3".
+func (f *File) Around(whole bool, places []string) string {
+	const reach = 12
+	entries := f.fullListing()
+	keep := make([]bool, len(entries))
+	for i, e := range entries {
+		if at, _, _ := strings.Cut(e.text, "|"); slices.Contains(places, strings.Replace(at, " ", "+", 1)) {
+			for j := max(0, i-reach); j < min(len(entries), i+reach+1); j++ {
+				keep[j] = true
+			}
+		}
+	}
+	var b strings.Builder
+	for i, e := range entries {
+		if keep[i] {
+			b.WriteString(inert.Cut(strings.TrimSuffix(e.text, "\n"), 2*longContext) + "\n")
+		} else if i == 0 || keep[i-1] {
+			b.WriteString(elision)
+		}
+	}
+	return f.heading(whole) + b.String()
+}

@@ -1,0 +1,126 @@
+package host
+
+import (
+	"cmp"
+	"os"
+	"path"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/tidwall/gjson"
+
+	"blind-review/pkg/internal/change"
+	"blind-review/pkg/internal/config"
+	"blind-review/pkg/internal/store"
+)
+
+// ConfigDir is the folder of the user's Claude Code settings.
+func ConfigDir() string {
+	return cmp.Or(os.Getenv("CLAUDE_CONFIG_DIR"), filepath.Join(store.Home(), ".claude"))
+}
+
+// UserSettings is the user's own Claude Code settings file.
+func UserSettings() (gjson.Result, error) {
+	return ReadSettings(filepath.Join(ConfigDir(), "settings.json"))
+}
+
+// ReadSettings reads a Claude Code settings file. One that does not exist is empty.
+func ReadSettings(path string) (gjson.Result, error) {
+	data, err := config.ReadFile(path)
+	if err != nil {
+		return gjson.Result{}, err
+	}
+	return config.Object(data, path)
+}
+
+// Denials are the user's and the project's Read deny rules, as globs from the root of a change.
+// A restricted reviewer loads no settings, so it has to be handed them.
+type Denials []string
+
+// Covers reports whether a rule closes the file at the slash path p.
+func (d Denials) Covers(p string) bool {
+	return slices.ContainsFunc(d, func(glob string) bool { return change.Match("/"+glob, p) })
+}
+
+// ReadDenials gathers the rules that bear on a change. A rule that the change itself removes still holds.
+// Settings that cannot be read are an error, since they might hold rules.
+func ReadDenials(c *change.Change) (Denials, error) {
+	projects := []string{c.Root}
+	if dir := os.Getenv("CLAUDE_PROJECT_DIR"); dir != "" {
+		projects = append(projects, change.Real(dir))
+	} else if _, inside := change.Within(c.Root, change.Real(".")); inside {
+		projects = append(projects, change.Real("."))
+	}
+	user, err := UserSettings()
+	if err != nil {
+		return nil, err
+	}
+	var d Denials
+	for _, project := range slices.Compact(projects) {
+		// Claude Code reads a user's "/x" from the settings folder. Its author may well have meant the project.
+		d.add(user, c.Root, project, change.Real(ConfigDir()))
+		d.add(user, c.Root, project, project)
+		for _, name := range []string{"settings.json", "settings.local.json"} {
+			file := filepath.Join(project, ".claude", name)
+			settings, err := ReadSettings(file)
+			if err != nil {
+				return nil, err
+			}
+			d.add(settings, c.Root, project, project)
+			if rel, _ := change.Within(c.Root, file); c.File(rel) != nil {
+				before, _ := config.Object(c.File(rel).Base, file)
+				d.add(before, c.Root, project, project)
+			}
+		}
+	}
+	slices.Sort(d)
+	return slices.Compact(d), nil
+}
+
+func (d *Denials) add(settings gjson.Result, root, cwd, source string) {
+	for _, rule := range settings.Get("permissions.deny").Array() {
+		glob, ok := strings.CutPrefix(strings.TrimSpace(rule.Str), "Read(")
+		glob = strings.TrimSuffix(glob, ")")
+		switch {
+		case rule.Str == "Read" || ok && (glob == "" || glob == "*"):
+			*d = append(*d, "**")
+		case !ok:
+		case strings.HasPrefix(glob, "//"):
+			*d = append(*d, fromRoot(root, "/", glob[2:])...)
+			*d = append(*d, fromRoot(root, "/", filepath.ToSlash(change.Real(glob[1:])))...)
+		case strings.HasPrefix(glob, "~/"):
+			*d = append(*d, fromRoot(root, change.Real(store.Home()), glob[2:])...)
+		case strings.HasPrefix(glob, "/"):
+			*d = append(*d, fromRoot(root, source, glob[1:])...)
+		default:
+			*d = append(*d, fromRoot(root, cwd, change.Anchor(strings.TrimPrefix(glob, "./")))...)
+		}
+	}
+}
+
+// EscapeGlob returns the glob that matches only the path p.
+func EscapeGlob(p string) string {
+	return strings.NewReplacer(`\`, `\\`, "*", `\*`, "?", `\?`, "[", `\[`, "]", `\]`, "{", `\{`, "}", `\}`).Replace(p)
+}
+
+// fromRoot rewrites a glob that starts in dir as the globs that mean the same from root, if any do.
+func fromRoot(root, dir, glob string) []string {
+	segments := func(p string) []string { return strings.FieldsFunc(p, func(r rune) bool { return r == '/' }) }
+	var walk func(pattern, folders []string) []string
+	walk = func(pattern, folders []string) []string {
+		switch {
+		case len(pattern) == 0:
+			return []string{"**"} // the rule covers a folder around the root
+		case len(folders) == 0:
+			return []string{strings.Join(pattern, "/")}
+		case pattern[0] == "**":
+			return append(walk(pattern[1:], folders), walk(pattern, folders[1:])...)
+		}
+		if ok, _ := path.Match(pattern[0], folders[0]); ok {
+			return walk(pattern[1:], folders[1:])
+		}
+		return nil
+	}
+	return walk(segments(path.Join(EscapeGlob(filepath.ToSlash(dir)), glob)), segments(filepath.ToSlash(root)))
+}

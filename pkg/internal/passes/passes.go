@@ -1,0 +1,74 @@
+// Package passes is the table of reviewers' jobs: what each is shown, and what it is asked.
+package passes
+
+import (
+	"embed"
+	"strings"
+)
+
+//go:embed prompts
+var prompts embed.FS
+
+// Prompt returns an embedded prompt by name.
+func Prompt(name string) string {
+	text, err := prompts.ReadFile("prompts/" + name + ".md")
+	if err != nil {
+		panic(err) // names are constants, and start-up reads them all
+	}
+	return strings.ReplaceAll(string(text), "\r\n", "\n")
+}
+
+// View is what a pass is shown of the change.
+type View int
+
+// The views.
+const (
+	Stripped View = iota // changed code and its surroundings, and no tools
+	Rows                 // one file's changed code rows, under a label, and no tools
+	Full                 // the change as written, and read-only tools in the repo
+)
+
+// Pass is one way of looking for findings.
+type Pass struct {
+	Name      string
+	View      View
+	Commented bool   // the view keeps its rows, but has its prose put back
+	Checklist string // what to look for
+	Setting   string // what the reviewer has to work with
+	Advisory  bool   // its claims are recorded, but make no finding
+}
+
+// System is the pass's system prompt, with the user's guidance.
+func (p *Pass) System(guidance string) string {
+	if guidance = strings.TrimSpace(guidance); guidance != "" {
+		guidance = "\nThis project adds to the checklist:\n" + guidance + "\n"
+	}
+	return p.Checklist + guidance + "\n" + p.Setting
+}
+
+// The arms share one checklist, or the pair would compare checklists.
+var defects = Prompt("defects")
+
+// The arms of the paired review.
+var (
+	Blind             = &Pass{Name: "blind", View: Stripped, Checklist: defects, Setting: Prompt("blind")}
+	Mechanical        = &Pass{Name: "blind", View: Rows, Checklist: defects, Setting: Prompt("rows")}
+	Context           = &Pass{Name: "context", View: Full, Checklist: defects, Setting: Prompt("context")}
+	Control           = &Pass{Name: "control", View: Stripped, Commented: true, Checklist: defects, Setting: Prompt("control"), Advisory: true}
+	MechanicalControl = &Pass{Name: "control", View: Rows, Commented: true, Checklist: defects, Setting: Prompt("rows"), Advisory: true}
+)
+
+// Verify is the verifier's system prompt.
+var Verify = Prompt("verify")
+
+// Pair returns the arms of the paired review.
+func Pair(mechanical, control bool) []*Pass {
+	arms := []*Pass{Blind, Context, Control}
+	if mechanical {
+		arms = []*Pass{Mechanical, Context, MechanicalControl}
+	}
+	if !control {
+		return arms[:2]
+	}
+	return arms
+}

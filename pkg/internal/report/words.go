@@ -1,0 +1,155 @@
+// Package report words a review for people, for programs and for the agent.
+package report
+
+import (
+	"fmt"
+	"io"
+	"strings"
+	"time"
+
+	"blind-review/pkg/internal/exhibit"
+	"blind-review/pkg/internal/inert"
+	"blind-review/pkg/internal/review"
+	"blind-review/pkg/internal/store"
+)
+
+// Formats are the ways to write a review, by name.
+var Formats = map[string]func(io.Writer, *review.Result) error{
+	"text":     Text,
+	"markdown": Markdown,
+	"json":     JSON,
+}
+
+// JSON writes the review as one object.
+func JSON(w io.Writer, r *review.Result) error {
+	data, err := store.Marshal(r)
+	if err == nil {
+		_, err = w.Write(data)
+	}
+	return err
+}
+
+const (
+	caveat   = "Experimental: a model wrote these findings, and it can be wrong."
+	maxField = 2000
+)
+
+// Count is "1 finding" or "2 findings".
+func Count(n int, noun string) string {
+	if n == 1 {
+		return "1 " + noun
+	}
+	return fmt.Sprintf("%d %ss", n, noun)
+}
+
+// headline says how the review ended. Only a whole review can say "no findings".
+func headline(r *review.Result) string {
+	found := Count(len(r.Findings), "finding")
+	switch r.State {
+	case review.Reviewed:
+		if len(r.Findings) == 0 {
+			found = "no findings"
+		}
+		return fmt.Sprintf("reviewed %s: %s", Count(len(r.Files), "file"), found)
+	case review.Partial:
+		return fmt.Sprintf("partial review, %s so far: %s", found, r.Reason)
+	case review.Waiting:
+		return r.Reason
+	}
+	return fmt.Sprintf("review %s: %s", r.State, r.Reason)
+}
+
+func scope(r *review.Result) string {
+	if r.Base == "" {
+		return "whole " + r.Target
+	}
+	return r.Target + " against " + r.Base
+}
+
+func place(f review.Finding) string {
+	at := fmt.Sprintf("%s:%d", f.Path, f.Line)
+	if f.Side == "-" {
+		at += " (removed line)"
+	}
+	return at
+}
+
+func standing(f review.Finding) string {
+	words := map[review.Verdict]string{review.Confirmed: "verified", review.Unsure: "verifier unsure"}[f.Verdict]
+	if words == "" {
+		words = string(f.Verdict)
+	}
+	if f.Dismissed {
+		words += ", dismissed"
+	}
+	return words
+}
+
+func shortID(f review.Finding) string { return f.ID[:min(len(f.ID), 8)] }
+
+func authorship(c *review.Comment) string {
+	if c.New {
+		return "written in this change"
+	}
+	return "was already there"
+}
+
+// detail is a labelled sentence of a finding.
+type detail struct{ label, text string }
+
+func details(f review.Finding) (list []detail) {
+	for _, d := range []detail{{"Evidence", f.Evidence}, {"Assumes", f.Assumption}, {"Verifier", f.Reason}} {
+		if d.text != "" {
+			list = append(list, d)
+		}
+	}
+	return list
+}
+
+// excerpt is the flagged code, under the comment that it contradicts if there is one.
+func excerpt(f review.Finding) []string {
+	code := inert.Cut(inert.Code(strings.TrimSpace(f.Code)), 240)
+	if f.Comment == nil {
+		return []string{fmt.Sprintf("%d | %s", f.Line, code)}
+	}
+	codeAt, commentAt := fmt.Sprint(f.Line), fmt.Sprint(f.Comment.Line)
+	if f.Comment.Path != f.Path {
+		commentAt = inert.Line(f.Comment.Path, 120) + ":" + commentAt
+	}
+	width := max(len(codeAt), len(commentAt))
+	return []string{
+		fmt.Sprintf("comment %*s | %s", width, commentAt, inert.Line(f.Comment.Quote.Quote, 240)),
+		fmt.Sprintf("code    %*s | %s", width, codeAt, code),
+	}
+}
+
+func gapReason(g exhibit.Gap) string {
+	if g.Pass == "" || strings.Contains(g.Reason, g.Pass) {
+		return g.Reason
+	}
+	return g.Reason + " (" + g.Pass + " pass)"
+}
+
+func cost(r *review.Result) string {
+	took := (time.Duration(r.FinishedAt-r.StartedAt) * time.Millisecond).Round(100 * time.Millisecond)
+	switch c := r.Cost; {
+	case c.Calls == 0:
+		return "Cost: nothing; no reviewer has answered."
+	case r.Reviewer != "claude" && c.USD == 0:
+		return fmt.Sprintf("Cost: %s to the %s reviewer, which reports no price, in %s.", Count(c.Calls, "call"), r.Reviewer, took)
+	default:
+		return fmt.Sprintf("Cost: $%.4f for %s to %s (%d tokens) in %s.", c.USD, Count(c.Calls, "call"), inert.Line(r.Model, 80), c.Tokens(), took)
+	}
+}
+
+// controlLine says how the control arm did, if it was asked for.
+func controlLine(r *review.Result) string {
+	for _, p := range r.Passes {
+		if p.Name == "control" && p.State == review.Ran {
+			return "Control arm (comments left in, no tools; never blocks): " + Count(len(r.Control), "claim")
+		} else if p.Name == "control" {
+			return fmt.Sprintf("Control arm: %s %s", p.State, p.Reason)
+		}
+	}
+	return ""
+}

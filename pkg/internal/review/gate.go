@@ -1,0 +1,26 @@
+package review
+
+import "blind-review/pkg/internal/store"
+
+// Gate splits findings into those that block and those that do not. Known, which may be nil, holds
+// the fingerprints already reported.
+func Gate(findings []Finding, threshold Severity, known map[string]bool) (block, rest []Finding) {
+	for _, f := range findings {
+		switch {
+		case f.Severity.Rank() < threshold.Rank(),
+			f.Verdict == Refuted,
+			f.Dismissed,
+			f.Verdict == Unsure && f.Severity != High,
+			known[f.Fingerprint]:
+			rest = append(rest, f)
+		default:
+			block = append(block, f)
+		}
+	}
+	return block, rest
+}
+
+// Fingerprint identifies the code with that signature (see exhibit.Text.Signature).
+func Fingerprint(path, side, signature string) string {
+	return store.Key(path + "\x00" + side + "\x00" + signature)
+}

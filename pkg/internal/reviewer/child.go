@@ -1,0 +1,90 @@
+package reviewer
+
+import (
+	"bytes"
+	"context"
+	"fmt"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"blind-review/pkg/internal/git"
+	"blind-review/pkg/internal/inert"
+	"blind-review/pkg/internal/proc"
+)
+
+// child is one run of a reviewer's program.
+type child struct {
+	argv  []string
+	dir   string // empty for an empty folder
+	env   []string
+	stdin []byte
+}
+
+// run returns what the program printed, and the last line of its complaints.
+func (c child) run(ctx context.Context) (stdout []byte, complaint string, err error) {
+	program, err := exec.LookPath(c.argv[0])
+	if err == nil {
+		program, err = filepath.Abs(program) // the child starts elsewhere
+	}
+	if err != nil {
+		return nil, "", fmt.Errorf("%w: %w", exec.ErrNotFound, err)
+	}
+	if c.dir == "" {
+		var cleanup func()
+		if c.dir, cleanup, err = emptyDir(); err != nil {
+			return nil, "", fmt.Errorf("cannot make a temporary folder: %w", err)
+		}
+		defer cleanup()
+	}
+	cmd := exec.CommandContext(ctx, program, c.argv[1:]...)
+	out, errs := &proc.Capped{Limit: 32 << 20}, &proc.Capped{Limit: 64 << 10}
+	cmd.Dir, cmd.Stdin, cmd.Stdout, cmd.Stderr = c.dir, bytes.NewReader(c.stdin), out, errs
+	cmd.Env = slices.Concat(slices.DeleteFunc(os.Environ(), tellsOfTheSession), c.env, []string{proc.Nested + "=1", "PWD=" + c.dir})
+	if err = proc.Run(cmd); ctx.Err() != nil {
+		err = context.Cause(ctx)
+	}
+	said := strings.TrimSpace(string(errs.Bytes))
+	if i := strings.Index(said, "error:"); i >= 0 {
+		said = said[i:]
+	} else {
+		said = said[strings.LastIndexByte(said, '\n')+1:]
+	}
+	return out.Bytes, inert.Line(said, 200), err
+}
+
+// tellsOfTheSession picks the variables that name the repo, or would carry the agent's settings into a reviewer.
+func tellsOfTheSession(variable string) bool {
+	name, _, _ := strings.Cut(variable, "=")
+	return strings.HasPrefix(name, "CLAUDE_PLUGIN_") || slices.Contains([]string{
+		"CLAUDE_PROJECT_DIR", "CLAUDE_ENV_FILE", "CLAUDE_EFFORT", "CLAUDE_CODE_EFFORT_LEVEL", "CLAUDE_CODE_SESSION_ID",
+		"CLAUDE_CODE_ADDITIONAL_DIRECTORIES_CLAUDE_MD", "CLAUDE_CODE_SSE_PORT", "OLDPWD", "GIT_DIR", "GIT_WORK_TREE",
+	}, name)
+}
+
+// emptyDir is where a reviewer without tools starts. The CLI tells the model its working folder, so
+// the name is the same every time and comes from no variable, which might hold the repo's.
+func emptyDir() (dir string, cleanup func(), err error) {
+	dir = fmt.Sprintf("/tmp/empty-%d", os.Getuid())
+	_ = os.Mkdir(dir, 0o700)
+	info, err := os.Lstat(dir)
+	if err == nil && info.IsDir() && info.Mode().Perm() == 0o700 {
+		entries, err := os.ReadDir(dir)
+		if _, inRepo := git.Top(dir); err == nil && len(entries) == 0 && !inRepo {
+			return dir, func() {}, nil
+		}
+	}
+	dir, err = os.MkdirTemp("", "empty-")
+	return dir, func() { _ = os.RemoveAll(dir) }, err
+}
+
+// unwrap takes an answer out of the byte order mark or Markdown fence that it may have been saved in.
+func unwrap(data []byte) []byte {
+	data = bytes.TrimSpace(bytes.TrimPrefix(data, []byte("\ufeff")))
+	if body, fenced := bytes.CutPrefix(data, []byte("```")); fenced {
+		return bytes.TrimSpace(bytes.TrimSuffix(bytes.TrimPrefix(body, []byte("json")), []byte("```")))
+	}
+	return data
+}

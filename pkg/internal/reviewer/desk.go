@@ -1,0 +1,167 @@
+package reviewer
+
+import (
+	"bytes"
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"os"
+	"strconv"
+	"sync"
+	"time"
+
+	"github.com/google/jsonschema-go/jsonschema"
+
+	"blind-review/pkg/internal/config"
+	"blind-review/pkg/internal/inert"
+	"blind-review/pkg/internal/store"
+)
+
+// ErrBudget marks a call that was not made because the money had run out.
+var ErrBudget = errors.New("is spent")
+
+// leastCall is less than any call costs.
+const leastCall = 0.001
+
+// Call is one request and what became of it.
+type Call struct {
+	Request Request
+	Answer  Answer // its JSON fits the request's schema if Err is nil
+	Err     error
+}
+
+// Desk puts one review's calls to a reviewer: a few at a time, within the budgets, and checked against their schemas.
+type Desk struct {
+	reviewer Reviewer
+	settings *config.Config
+	jobs     int
+
+	mu                 sync.Mutex
+	spent, promised    float64
+	running, unstarted int
+}
+
+// NewDesk returns a desk that makes at most jobs calls at once.
+func NewDesk(r Reviewer, c *config.Config, jobs int) *Desk {
+	return &Desk{reviewer: r, settings: c, jobs: max(jobs, 1)}
+}
+
+// Ask makes the calls, starting them in order. One that fails does not stop the rest.
+func (d *Desk) Ask(ctx context.Context, calls ...*Call) {
+	d.mu.Lock()
+	d.unstarted += len(calls)
+	d.mu.Unlock()
+	slots := make(chan struct{}, d.jobs)
+	var wg sync.WaitGroup
+	for _, c := range calls {
+		slots <- struct{}{}
+		wg.Go(func() {
+			defer func() { <-slots }()
+			d.call(ctx, c)
+		})
+	}
+	wg.Wait()
+}
+
+func (d *Desk) call(ctx context.Context, c *Call) {
+	share, err := d.reserve()
+	if c.Err = err; err != nil {
+		return
+	}
+	var cost Cost
+	defer func() { d.settle(share, cost.USD) }()
+	files, relayed := d.reviewer.(relay)
+	for range 2 {
+		if c.Err = context.Cause(ctx); c.Err != nil {
+			return
+		}
+		c.Request.BudgetUSD = share - cost.USD
+		c.Answer, c.Err = d.reviewer.Ask(ctx, c.Request)
+		cost.Add(c.Answer.Cost)
+		c.Answer.Cost = cost
+		if c.Err == nil {
+			c.Err = Validate(c.Request.Schema, c.Answer.JSON)
+		}
+		if !errors.Is(c.Err, ErrMalformed) {
+			return
+		}
+		if relayed {
+			_, answer := files.files(c.Request)
+			c.Err = fmt.Errorf("%w; correct %s", c.Err, answer)
+			return
+		}
+		if share-cost.USD < leastCall {
+			break
+		}
+	}
+	c.Err = fmt.Errorf("%w; try again, or choose another model", c.Err)
+}
+
+// Validate checks an answer against a schema.
+func Validate(schema, answer []byte) error {
+	var s jsonschema.Schema
+	if err := json.Unmarshal(schema, &s); err != nil {
+		return err
+	}
+	resolved, err := s.Resolve(nil)
+	if err != nil {
+		return err
+	}
+	var value any
+	if json.Unmarshal(answer, &value) != nil {
+		return fmt.Errorf("%w: it is not JSON", ErrMalformed)
+	}
+	if err := resolved.Validate(value); err != nil {
+		for errors.Unwrap(err) != nil {
+			err = errors.Unwrap(err)
+		}
+		return fmt.Errorf("%w: %s", ErrMalformed, inert.Line(err.Error(), 160))
+	}
+	return nil
+}
+
+// reserve gives a call its share of what is left, so that calls made side by side cannot each spend it all.
+func (d *Desk) reserve() (float64, error) {
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	sharing := max(1, min(d.jobs-d.running, d.unstarted))
+	d.unstarted--
+	review, day := d.settings.BudgetUSD-d.spent, d.settings.DailyBudgetUSD-SpentToday()
+	switch {
+	case day < leastCall:
+		return 0, fmt.Errorf("today's budget of $%g %w; raise daily_budget_usd with `blind-review config set`, or wait until tomorrow", d.settings.DailyBudgetUSD, ErrBudget)
+	case review < leastCall:
+		return 0, fmt.Errorf("this review's budget of $%g %w; raise budget_usd with `blind-review config set`", d.settings.BudgetUSD, ErrBudget)
+	}
+	share := max(leastCall, (min(review, day)-d.promised)/float64(sharing))
+	d.promised += share
+	d.running++
+	return share, nil
+}
+
+func (d *Desk) settle(share, usd float64) {
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	d.promised, d.spent, d.running = d.promised-share, d.spent+usd, d.running-1
+	if usd > 0 && os.MkdirAll(store.Path("spend"), 0o700) == nil {
+		// One short append is atomic, so reviews need no lock. A disk that refuses it fails the report too, which is told.
+		if f, err := os.OpenFile(todayFile(), os.O_WRONLY|os.O_APPEND|os.O_CREATE, 0o600); err == nil {
+			_, _ = fmt.Fprintf(f, "\n%.6f", usd)
+			_ = f.Close()
+		}
+	}
+}
+
+func todayFile() string { return store.Path("spend", time.Now().Format(time.DateOnly)) }
+
+// SpentToday is what all reviews have cost since local midnight.
+func SpentToday() (usd float64) {
+	data, _ := os.ReadFile(todayFile())
+	for field := range bytes.FieldsSeq(data) {
+		if n, err := strconv.ParseFloat(string(field), 64); err == nil && n > 0 {
+			usd += n
+		}
+	}
+	return usd
+}

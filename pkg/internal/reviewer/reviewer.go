@@ -1,0 +1,108 @@
+// Package reviewer puts a request to a model. A reviewer is never handed the change, or the key
+// to an exhibit, so the request is all that could leak.
+package reviewer
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"time"
+
+	"blind-review/pkg/internal/config"
+	"blind-review/pkg/internal/store"
+)
+
+// Request is one question. Its JSON is what the command and relay reviewers are given.
+type Request struct {
+	Pass   string          `json:"pass"`
+	System string          `json:"system"`
+	Prompt string          `json:"prompt"`
+	Schema json.RawMessage `json:"schema"`
+	Dir    string          `json:"dir"`    // the tree that may be read; empty for none
+	Images []string        `json:"images"` // PNGs in base64
+
+	Deny       []string `json:"-"` // globs from Dir that must not be read
+	Repetition int      `json:"-"` // tells apart requests that are meant to be asked twice
+	BudgetUSD  float64  `json:"-"`
+}
+
+// JSON is the request as other programs read it.
+func (r Request) JSON() []byte {
+	if r.Images == nil {
+		r.Images = []string{}
+	}
+	data, err := store.Marshal(r)
+	if err != nil {
+		panic(err) // only a malformed schema can fail, and schemas are ours
+	}
+	return data
+}
+
+// Answer is what came back. Beside an error it still holds what the attempt cost.
+type Answer struct {
+	JSON    json.RawMessage // not yet checked against the schema
+	Cost    Cost
+	Usage   json.RawMessage // the CLI's own account of it
+	Models  []string
+	Version string   // of the CLI
+	Argv    []string // of the program that was run
+
+	Asked, Answered time.Time // set only where the exchange outlives the process
+}
+
+// Cost is what one or more calls used. Only the claude reviewer reports money.
+type Cost struct {
+	USD                 float64 `json:"usd"`
+	Calls               int     `json:"calls"`
+	InputTokens         int64   `json:"input_tokens"`
+	OutputTokens        int64   `json:"output_tokens"`
+	CacheReadTokens     int64   `json:"cache_read_tokens"`
+	CacheCreationTokens int64   `json:"cache_creation_tokens"`
+}
+
+// Add adds other to c.
+func (c *Cost) Add(other Cost) {
+	c.USD += other.USD
+	c.Calls += other.Calls
+	c.InputTokens += other.InputTokens
+	c.OutputTokens += other.OutputTokens
+	c.CacheReadTokens += other.CacheReadTokens
+	c.CacheCreationTokens += other.CacheCreationTokens
+}
+
+// Tokens is all four counts together.
+func (c Cost) Tokens() int64 {
+	return c.InputTokens + c.OutputTokens + c.CacheReadTokens + c.CacheCreationTokens
+}
+
+// Reviewer answers requests. Ask may be called concurrently. Its errors name a cause and a fix.
+type Reviewer interface {
+	Ask(ctx context.Context, r Request) (Answer, error)
+}
+
+var (
+	// ErrWaiting means that a relayed request has no answer yet.
+	ErrWaiting = errors.New("waiting for relayed answers")
+	// ErrMalformed marks an answer of the wrong shape, which is worth asking for once more.
+	ErrMalformed = errors.New("the reviewer's answer was not in the form asked for")
+)
+
+// New returns the reviewer that the settings name. The relay keeps its files in out.
+func New(c *config.Config, out string) (Reviewer, error) {
+	switch c.Reviewer {
+	case "claude":
+		return &claude{model: c.Model, effort: c.Effort}, nil
+	case "command":
+		if len(c.Command) == 0 {
+			return nil, errors.New("the command reviewer has no program; name one with `blind-review config set command PROGRAM`")
+		}
+		return command(c.Command), nil
+	case "relay":
+		if out == "" {
+			return nil, errors.New("the relay reviewer needs a folder for its requests; add --out DIR")
+		}
+		return relay(out), nil
+	}
+	return nil, fmt.Errorf("there is no reviewer named %q; see `blind-review config`", c.Reviewer)
+}

@@ -1,0 +1,159 @@
+// Package stop decides what happens at the end of a turn: it has the pending work reviewed, applies
+// the gate, and words the reply.
+package stop
+
+import (
+	"cmp"
+	"context"
+	"time"
+
+	"blind-review/pkg/internal/config"
+	"blind-review/pkg/internal/host"
+	"blind-review/pkg/internal/passes"
+	"blind-review/pkg/internal/report"
+	"blind-review/pkg/internal/review"
+	"blind-review/pkg/internal/reviewer"
+	"blind-review/pkg/internal/runs"
+	"blind-review/pkg/internal/store"
+	"blind-review/pkg/internal/turn"
+)
+
+const (
+	hookLimit = 840 * time.Second // inside the hook's own timeout
+	jobs      = 4
+	carried   = "The change is kept for the next review"
+)
+
+// Handle answers one Stop event. Unless a review finishes with the pending work, it stays pending.
+func Handle(ctx context.Context, e host.Event) (reply host.Reply) {
+	began := time.Now()
+	session, again := e.Session(), e.Get("stop_hook_active").Bool()
+	root, settings, settingsErr := session.Settings(e.Place())
+	wait := min(settings.Timeout+10*time.Second, hookLimit/2)
+	if again {
+		wait = time.Second
+	}
+	release, err := session.Claim(ctx, wait)
+	if err != nil {
+		if !again {
+			reply.Tell("review skipped: an earlier one has not finished. %s.", carried)
+		}
+		return reply
+	}
+	defer release()
+
+	work, lost := session.Pending(ctx)
+	if lost != nil {
+		reply.Tell("partial review: %v. Run `/blind-review` to review all uncommitted work.", lost)
+	}
+	if work == nil {
+		return reply
+	}
+	open := follow(ctx, session.Reported(), work.Change, &reply)
+	defer func() { _ = session.SetReported(open) }() // at worst a finding is repeated
+	if again {
+		return reply
+	}
+	if work.Change.Root != root { // another checkout has its own settings, which this turn must not have changed
+		mode := settings.Mode
+		if settings, settingsErr = config.Load(work.Change.ReadBase(ctx, config.RepoFile)); settings.Mode == config.Off {
+			_ = work.Done()
+			return reply
+		}
+		settings.Mode = mode
+	}
+	inherit(settings, e)
+	settings.Timeout = min(settings.Timeout, hookLimit-time.Since(began))
+	relayDir := store.Path("relay", store.Key(e.Get("session_id").Str))
+	asker, err := reviewer.New(settings, relayDir)
+	if err = cmp.Or(settingsErr, err); err != nil {
+		reply.Tell("review failed: %v. %s.", err, carried)
+		return reply
+	}
+	result := review.Run(ctx, work.Change, review.Options{
+		Settings: settings, Passes: passes.Pair(settings.Mechanical, settings.Control), Reviewer: asker, Jobs: jobs,
+	})
+	if ctx.Err() != nil {
+		return host.Reply{} // cancelled: nobody is listening
+	}
+	if result.State == review.Waiting {
+		result.Reason += " in " + relayDir
+	}
+	saveErr := runs.Save(result)
+	kept, err := finish(work, result)
+	tellState(&reply, result, work, kept)
+	open = gate(&reply, result, settings, open)
+	for _, problem := range []error{saveErr, err} {
+		if problem != nil {
+			reply.Tell("%v.", problem)
+		}
+	}
+	for _, note := range append(result.Warnings, runs.Notice(result, settings)) {
+		if note != "" {
+			reply.Tell("%s", note)
+		}
+	}
+	return reply
+}
+
+func inherit(c *config.Config, e host.Event) {
+	model := e.Get("model")
+	for key, agents := range map[string]string{"model": cmp.Or(model.Str, model.Get("id").Str), "effort": e.Get("effort.level").Str} {
+		if k, _ := config.Lookup(key); k.Value(c) == config.Inherit {
+			_ = c.Set(key, agents, "the agent") // if it is unusable, the CLI's default stands
+		}
+	}
+}
+
+// finish drops the work or carries it. Work that one pass did review gets one more try, since a
+// pass that always fails would otherwise have the other billed for it at every turn.
+func finish(work *turn.Work, r *review.Result) (kept bool, err error) {
+	partial := r.State == review.Partial
+	if r.Unfinished && (!partial || !work.Retried) {
+		return true, work.Carry(partial || work.Retried)
+	}
+	return false, work.Done()
+}
+
+func tellState(reply *host.Reply, r *review.Result, work *turn.Work, kept bool) {
+	switch {
+	case r.State == review.Partial:
+		reply.Tell("partial review: %s.", r.Reason)
+	case r.State == review.Waiting:
+		reply.Tell("%s.", r.Reason)
+	case r.Unfinished:
+		reply.Tell("review %s: %s.", r.State, r.Reason)
+	}
+	if kept {
+		reply.Tell("%s.", carried)
+	} else if len(r.Unreviewed) > 0 {
+		reply.Tell("not fully reviewed: %s.", report.Gaps(r.Unreviewed, 4))
+	}
+	if work.Unsure {
+		reply.Tell("partial review: the start of this turn was not recorded, so edits made by commands may be missed. Run `/blind-review` to review all uncommitted work.")
+	}
+	if len(work.Others) > 0 {
+		reply.Tell("changes in %s wait for the next review.", work.Others[0])
+	}
+}
+
+// gate blocks on the findings that call for it, counts the rest, and returns the open findings with the new ones added.
+func gate(reply *host.Reply, r *review.Result, settings *config.Config, open []turn.Reported) []turn.Reported {
+	known := map[string]bool{}
+	for _, f := range open {
+		known[f.Fingerprint] = known[f.Fingerprint] || f.Root == r.Repo
+	}
+	block, rest := review.Gate(r.Findings, review.Severity(settings.BlockOn), known)
+	if len(rest) > 0 {
+		reply.Tell("%s did not block (minor, uncertain or already reported); see `/blind-review last`.", report.Count(len(rest), "finding"))
+	}
+	if len(block) == 0 {
+		return open
+	}
+	reason, shown := report.Reason(block)
+	reply.Decision, reply.Reason = "block", reason
+	for _, f := range block[:shown] {
+		open = append(open, turn.Reported{ID: f.ID, Fingerprint: f.Fingerprint, Root: r.Repo, Path: f.Path, Side: f.Side, Line: f.Line})
+	}
+	return open
+}

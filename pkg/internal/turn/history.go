@@ -1,0 +1,175 @@
+package turn
+
+import (
+	"context"
+	"os"
+	"path/filepath"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+
+	"blind-review/pkg/internal/git"
+)
+
+const maxMoves = 1000
+
+// step is a difference between two commits, to be made in a file's content.
+type step struct {
+	from, to string
+	own      bool // it takes back one of the agent's commits
+	left     bool // and the agent then switched to a branch without that commit
+	maybe    bool // git does not record whether the work tree went through it, so it is made only where it explains a difference
+}
+
+// history says how to get from the present HEAD to what the tree would hold had the agent written
+// nothing: take back its commits, and keep whatever came with a pull, merge, rebase or switch.
+type history struct {
+	steps    []step
+	paths    []string // what the agent's commits touched
+	setAside bool     // uncommitted work from before the turn may have been stashed or left on another branch
+}
+
+func readHistory(ctx context.Context, old, now *tree, since time.Time, runs []run) (*history, error) {
+	repo := git.Repo{Dir: now.Dir}
+	h := &history{setAside: old.Stash != now.Stash}
+	h.unfinished(ctx, repo, now.Head)
+
+	switched := false
+	moves := movesSince(ctx, repo, old, now, since)
+	for i, m := range moves {
+		before := old.Head
+		if i+1 < len(moves) {
+			before = moves[i+1].To
+		}
+		if before == m.To {
+			continue
+		}
+		switch action, _, _ := strings.Cut(m.Action, ":"); {
+		case action == "checkout":
+			switched, h.setAside = true, true
+		case action == "reset":
+			h.steps, h.setAside = append(h.steps, step{from: m.To, to: before, maybe: true}), true
+		case strings.HasPrefix(action, "commit") || action == "revert" || strings.HasSuffix(action, "(continue)"):
+			changed, err := repo.Changed(ctx, before, m.To)
+			if err != nil {
+				return nil, err
+			}
+			for _, e := range changed {
+				h.paths = append(h.paths, e.Path)
+			}
+			left := switched && repo.MergeBase(ctx, m.To, now.Head) != m.To
+			h.steps = append(h.steps, step{from: m.To, to: before, own: true, left: left})
+			// Of a commit that ends a conflict, only the resolution is the agent's.
+			if action == "commit (merge)" {
+				h.merged(ctx, repo, before, repo.Commit(ctx, m.To+"^2"))
+			} else if strings.HasSuffix(action, "(continue)") {
+				h.merged(ctx, repo, before, old.Head)
+			}
+		}
+	}
+	h.brought(ctx, repo, old, now, runs)
+	return h, ctx.Err()
+}
+
+// unfinished accounts for a merge, pick or rebase that has changed the work tree but not yet HEAD.
+func (h *history) unfinished(ctx context.Context, repo git.Repo, head string) {
+	for _, name := range []string{"MERGE_HEAD", "SQUASH_MSG", "CHERRY_PICK_HEAD", "REBASE_HEAD"} {
+		data, _ := os.ReadFile(filepath.Join(repo.GitDir(), name))
+		words := strings.Fields(string(data))
+		i := slices.IndexFunc(words, func(w string) bool { return len(w) >= 40 })
+		if i < 0 {
+			continue
+		}
+		if id := repo.Commit(ctx, words[i]); name == "MERGE_HEAD" || name == "SQUASH_MSG" {
+			h.merged(ctx, repo, head, id)
+		} else {
+			h.picked(ctx, repo, id)
+		}
+	}
+}
+
+// brought accounts for what squash merges, picks and stashes put in the work tree.
+func (h *history) brought(ctx context.Context, repo git.Repo, old, now *tree, runs []run) {
+	var revs []string
+	for _, r := range runs {
+		revs = append(revs, r.Brought...)
+	}
+	if old.Stash != "" && (old.Stash != now.Stash || slices.Contains(revs, stashRef)) {
+		h.picked(ctx, repo, old.Stash)
+		h.picked(ctx, repo, repo.Commit(ctx, old.Stash+"^3")) // its untracked files
+	}
+	slices.Sort(revs)
+	for _, rev := range slices.Compact(revs) {
+		if rev == stashRef || strings.HasPrefix(rev, "-") {
+			continue
+		}
+		id := repo.Commit(ctx, rev)
+		if !slices.ContainsFunc(h.steps, func(s step) bool { return s.own && repo.MergeBase(ctx, s.from, id) == s.from }) {
+			h.merged(ctx, repo, old.Head, id)
+			h.picked(ctx, repo, id)
+		}
+	}
+}
+
+func (h *history) merged(ctx context.Context, repo git.Repo, head, other string) {
+	if head != "" && other != "" {
+		h.steps = append(h.steps, step{from: repo.MergeBase(ctx, head, other), to: other, maybe: true})
+	}
+}
+
+func (h *history) picked(ctx context.Context, repo git.Repo, id string) {
+	if id != "" {
+		h.steps = append(h.steps, step{from: repo.Commit(ctx, id+"^"), to: id, maybe: true})
+	}
+}
+
+// movesSince returns the moves of HEAD between two snapshots, newest first.
+func movesSince(ctx context.Context, repo git.Repo, old, now *tree, since time.Time) []git.Move {
+	if old.Head == now.Head && slices.Equal(old.Log, now.Log) || now.Head == "" {
+		return nil
+	}
+	log := repo.Reflog(ctx, "HEAD", maxMoves)
+	end := slices.IndexFunc(log, func(m git.Move) bool { return old.Head != "" && m.Time < since.Unix() })
+	for i := range log {
+		if len(old.Log) > 0 && slices.Equal(log[i:min(i+len(old.Log), len(log))], old.Log) {
+			end = i
+			break
+		}
+	}
+	if end >= 0 {
+		log = log[:end]
+	}
+	if len(log) > 0 && log[0].To == now.Head {
+		return log
+	}
+	return guessMoves(ctx, repo, old.Head, now.Head, since)
+}
+
+// guessMoves stands in for a reflog that is switched off or was expired. A commit counts as the
+// agent's if it was made during the turn, is no merge, and is on no remote branch.
+func guessMoves(ctx context.Context, repo git.Repo, oldHead, head string, since time.Time) (moves []git.Move) {
+	args := []string{"rev-list", "--first-parent", "--parents", "--timestamp", "-n", strconv.Itoa(maxMoves), "--ignore-missing", head, "--not", "--remotes"}
+	if oldHead != "" {
+		args = append(args, oldHead)
+	}
+	out, _ := repo.Run(ctx, args...)
+	parent := ""
+	for line := range strings.Lines(out) {
+		f := strings.Fields(line) // time, commit, parents
+		if when, _ := strconv.ParseInt(f[0], 10, 64); when < since.Unix() {
+			break
+		}
+		m := git.Move{To: f[1], Action: "commit"}
+		if len(f) > 3 {
+			m.Action = "merge"
+		}
+		if moves, parent = append(moves, m), ""; len(f) > 2 {
+			parent = f[2]
+		}
+	}
+	if amended := oldHead != "" && parent == repo.Commit(ctx, oldHead+"^"); len(moves) > 0 && !amended {
+		moves = append(moves, git.Move{To: parent, Action: "pull"})
+	}
+	return moves
+}

@@ -1,0 +1,162 @@
+package turn
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+	"time"
+
+	"blind-review/pkg/internal/change"
+	"blind-review/pkg/internal/git"
+	"blind-review/pkg/internal/lines"
+	"blind-review/pkg/internal/store"
+)
+
+// batch is work in one root that no review has finished with.
+type batch struct {
+	Root    string
+	Files   []pendingFile
+	Unsure  bool // commands ran while there was no snapshot, so some of their edits may be missing
+	Retried bool // one reviewer has seen it already
+}
+
+type pendingFile struct {
+	change.File
+	Elsewhere bool `json:",omitempty"` // committed on a branch that is not checked out
+}
+
+func (s *Session) batches() (paths []string) {
+	entries, _ := os.ReadDir(s.Path("pending"))
+	for _, e := range entries {
+		if filepath.Ext(e.Name()) == ".json" {
+			paths = append(paths, s.Path("pending", e.Name()))
+		}
+	}
+	return paths
+}
+
+// file stores a batch after the others.
+func (s *Session) file(b *batch) error {
+	if len(b.Files) == 0 && !b.Unsure {
+		return nil
+	}
+	size := 0
+	slices.SortStableFunc(b.Files, func(x, y pendingFile) int { return len(x.Base) + len(x.Head) - len(y.Base) - len(y.Head) })
+	room := maxSnapshot
+	for i, f := range b.Files {
+		before := size
+		size += (len(f.Base) + len(f.Head)) * 4 / 3 // as base64
+		if before < smallWrite && size >= smallWrite {
+			room = min(room, int(maxStore-store.Size(store.Path("turns"))))
+		}
+		if size >= smallWrite && size > room {
+			b.Files[i].File = change.File{Path: f.Path, Skip: change.NoBaseline}
+		}
+	}
+	return store.WriteJSON(s.Path("pending", fmt.Sprintf("%020d.json", time.Now().UnixNano())), b)
+}
+
+// HasPending reports whether any work awaits review.
+func (s *Session) HasPending() bool { return len(s.batches()) > 0 }
+
+func (s *Session) pendingTouches(root, path string) bool {
+	return slices.ContainsFunc(s.batches(), func(name string) bool {
+		var b batch
+		return store.ReadJSON(name, &b) == nil && b.Root == root &&
+			slices.ContainsFunc(b.Files, func(f pendingFile) bool { return f.Path == path })
+	})
+}
+
+// Work is the pending work in one root, joined into one change.
+type Work struct {
+	Change  *change.Change
+	Unsure  bool     // the start of the turn was not recorded, so some shell edits may be missing
+	Retried bool     // an earlier review got part of the way through it
+	Others  []string // other roots with pending work
+
+	joined batch
+	paths  []string
+}
+
+// Claim waits for any review of this session to end, and keeps others out until release is called.
+func (s *Session) Claim(ctx context.Context, wait time.Duration) (release func(), err error) {
+	return store.Lock(ctx, s.Path("review.lock"), wait)
+}
+
+// Pending returns the oldest root's work, or nil. It stays pending until Done. A batch that cannot
+// be read is dropped and reported, once, in the error.
+func (s *Session) Pending(ctx context.Context) (w *Work, lost error) {
+	files := map[string]pendingFile{}
+	for _, path := range s.batches() {
+		var b batch
+		if err := store.ReadJSON(path, &b); err != nil || b.Root == "" {
+			lost = errors.Join(errors.New("the record of some earlier work was damaged"), os.Remove(path))
+			continue
+		}
+		if w == nil {
+			w = &Work{Change: &change.Change{Root: b.Root, Base: "start of the turn", Target: "this turn"}}
+		}
+		if b.Root != w.Change.Root {
+			w.Others = append(w.Others, b.Root)
+			continue
+		}
+		w.paths, w.Unsure, w.Retried = append(w.paths, path), w.Unsure || b.Unsure, w.Retried || b.Retried
+		for _, f := range b.Files {
+			if earlier, ok := files[f.Path]; ok {
+				f = join(earlier, f)
+			}
+			files[f.Path] = f
+		}
+	}
+	if w == nil {
+		return nil, lost
+	}
+	c := w.Change
+	for _, f := range files {
+		if f.Skip == "" && !f.Elsewhere { // the reviewers read the tree as it is now
+			head, skip := change.ReadWithin(c.Root, f.Path)
+			f = join(f, pendingFile{File: change.File{Path: f.Path, Base: head, Head: head, Skip: skip}})
+		}
+		if f.Skip != "" || !lines.Same(f.Base, f.Head) {
+			c.Files, w.joined.Files = append(c.Files, f.File), append(w.joined.Files, f)
+		}
+	}
+	c.Sort()
+	if git.IsTop(c.Root) {
+		c.HeadSHA = git.Repo{Dir: c.Root}.Commit(ctx, "HEAD")
+		c.BaseSHA = c.HeadSHA
+	}
+	return w, lost
+}
+
+// join is two changes to one file as one, leaving out whatever happened to it between them.
+func join(earlier, later pendingFile) pendingFile {
+	if later.Skip = cmp.Or(later.Skip, earlier.Skip); later.Skip != "" {
+		return pendingFile{File: change.File{Path: later.Path, Skip: later.Skip}}
+	}
+	later.Base = lines.Apply(later.Base, earlier.Head, earlier.Base)
+	return later
+}
+
+// Done drops the work. What was filed after Pending read it stays.
+func (w *Work) Done() error {
+	var errs []error
+	for _, path := range w.paths {
+		errs = append(errs, os.Remove(path))
+	}
+	return errors.Join(errs...)
+}
+
+// Carry keeps the work for the next review, as one batch in the place of its oldest.
+func (w *Work) Carry(retried bool) error {
+	w.joined.Root, w.joined.Retried = w.Change.Root, retried
+	if err := store.WriteJSON(w.paths[0], w.joined); err != nil {
+		return err
+	}
+	w.paths = w.paths[1:]
+	return w.Done()
+}

@@ -1,0 +1,265 @@
+package turn
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"maps"
+	"os"
+	"path/filepath"
+	"slices"
+	"time"
+
+	"blind-review/pkg/internal/change"
+	"blind-review/pkg/internal/git"
+	"blind-review/pkg/internal/lines"
+)
+
+// settle turns the trail into pending work and moves the snapshot up to now. If the agent has been
+// idle, a person may have edited since its last tool ran. On an error the trail stays for the next try.
+func (s *Session) settle(ctx context.Context, root string, idle bool) error {
+	tr, err := s.readTrail()
+	if err != nil {
+		return err
+	}
+	old, err := loadSnapshot(s.Path("snapshot"))
+	lost := err != nil
+	if lost {
+		old = &snapshot{Taken: tr.first.Add(-time.Second)}
+	}
+	now, err := take(ctx, root)
+	if err != nil {
+		return err
+	}
+	edits, err := now.locate(ctx, tr)
+	if err != nil {
+		return err
+	}
+	work := map[string]*batch{}
+	for _, t := range now.Trees {
+		c := &comparison{session: s, trail: tr, edits: edits[t], now: t, old: old.tree(t.Dir), since: old.Taken, idle: idle}
+		files, err := c.run(ctx)
+		if err != nil {
+			return err
+		}
+		home := root
+		prefix, inside := change.Within(root, t.Dir)
+		if !inside || t.Dir != root && git.IsTop(root) && isLinked(t.Dir) {
+			home, prefix = t.Dir, "."
+		}
+		if work[home] == nil {
+			work[home] = &batch{Root: home}
+		}
+		for _, f := range files {
+			f.Path = filepath.ToSlash(filepath.Join(prefix, f.Path))
+			work[home].Files = append(work[home].Files, f)
+		}
+	}
+	if lost && len(tr.runs) > 0 {
+		work[root].Unsure = true
+	}
+	for _, b := range work {
+		if err := s.file(b); err != nil {
+			return fmt.Errorf("cannot save the turn's change: %w", err)
+		}
+	}
+	s.remove("snapshot")
+	if err := os.RemoveAll(s.Path("trail")); err != nil {
+		return err
+	}
+	return now.save(ctx, s.Path("snapshot"))
+}
+
+// locate adds the repositories that the trail leads into, and sorts the edits by tree.
+// An edit outside the project and outside any repository is scratch work, and is dropped.
+func (s *snapshot) locate(ctx context.Context, tr *trail) (map[*tree]map[string]edit, error) {
+	root := s.Trees[0]
+	find := func(dir string) (*tree, error) {
+		top, ok := git.Top(dir)
+		if _, around := change.Within(top, root.Dir); !ok || around {
+			return root, nil
+		}
+		if s.tree(top) == nil {
+			if err := s.add(ctx, top); err != nil {
+				return nil, err
+			}
+		}
+		return s.tree(top), nil
+	}
+	for _, r := range tr.runs {
+		if r.Cwd != "" {
+			_, _ = find(change.Real(r.Cwd)) // a command only may have written there
+		}
+	}
+	edits := map[*tree]map[string]edit{}
+	for abs, e := range tr.edits {
+		t, err := find(filepath.Dir(abs))
+		if err != nil {
+			return nil, err
+		}
+		if p, ok := change.Within(t.Dir, abs); ok && !change.Match(".git", p) {
+			if edits[t] == nil {
+				edits[t] = map[string]edit{}
+			}
+			edits[t][p] = e
+		}
+	}
+	return edits, nil
+}
+
+// comparison finds the agent's work in one tree.
+type comparison struct {
+	session  *Session
+	trail    *trail
+	edits    map[string]edit
+	old, now *tree
+	since    time.Time
+	idle     bool
+
+	guessed bool // old was not recorded
+	history *history
+	blobs   *git.Blobs
+}
+
+func (c *comparison) run(ctx context.Context) (files []pendingFile, err error) {
+	ran := len(c.trail.runs) > 0
+	if !ran && len(c.edits) == 0 {
+		return nil, nil
+	}
+	if c.guessed = c.old == nil; c.guessed {
+		c.old = c.now.rewind(ctx, c.since)
+	}
+	repo := git.Repo{Dir: c.now.Dir}
+	c.history, c.blobs = &history{}, repo.Blobs(ctx, change.MaxFile)
+	defer c.blobs.Close()
+	if c.now.Git {
+		if c.history, err = readHistory(ctx, c.old, c.now, c.since, c.trail.runs); err != nil {
+			return nil, err
+		}
+	}
+	paths := slices.Collect(maps.Keys(c.edits))
+	if ran {
+		paths = slices.Concat(paths, c.history.paths, slices.Collect(maps.Keys(c.old.Files)), slices.Collect(maps.Keys(c.now.Files)))
+	}
+	slices.Sort(paths)
+	slices.Sort(c.history.paths)
+	for _, p := range slices.Compact(paths) {
+		if f, ok := c.file(ctx, p); ok && !change.IsGenerated(p) {
+			files = append(files, f)
+		}
+	}
+	return files, ctx.Err()
+}
+
+// file returns the agent's change to one path, if it made one.
+func (c *comparison) file(ctx context.Context, p string) (f pendingFile, changed bool) {
+	abs := filepath.Join(c.now.Dir, p)
+	e, edited := c.edits[p]
+	was, listed := c.old.Files[p]
+	is := stamp(abs)
+	if !edited && (listed && !was.Kept && was.Size == is.Size && was.Time == is.Time ||
+		!listed && c.old.Partial && is.Time < c.since.Add(-clockTick).UnixNano()) {
+		return f, false
+	}
+	// Something other than a command of the agent's wrote last.
+	later := c.idle && is.Time > c.trail.lastRun.UnixNano()
+	if later && !edited && !c.trail.mentions(p) {
+		return f, false
+	}
+	f.Path = p
+	if !change.Reviewable(p) {
+		f.Skip = change.NoBaseline
+		return f, true
+	}
+	if f.Head, f.Skip = change.ReadWithin(c.now.Dir, p); f.Skip != "" {
+		return f, true
+	}
+	if later && e.after.Known && !c.trail.mentions(p) && len(c.trail.runs) == 0 {
+		f.Head = e.after.Data
+	}
+	if !edited && (listed && was.Kept && lines.Same(was.version().Data, f.Head) && len(c.history.steps) == 0 ||
+		c.session.ownedElsewhere(abs, f.Head, c.since)) {
+		return f, false
+	}
+
+	_, dirty := c.now.Files[p]
+	_, committed := slices.BinarySearch(c.history.paths, p)
+	switch unseen := edited && !listed && !dirty && !committed; {
+	case unseen && c.now.Git && f.Head != nil && (git.Repo{Dir: c.now.Dir}).Ignored(ctx, p):
+		f.Head, f.Skip = nil, change.Ignored
+		return f, true
+	case e.before.Known && (c.guessed || unseen && !c.old.Git || listed && !was.version().Known):
+		f.Base = e.before.Data
+	case listed && !was.version().Known || !listed && c.old.Partial:
+		f.Head, f.Skip = nil, change.NoBaseline
+		return f, true
+	case !c.old.Git:
+		f.Base = was.version().Data
+	default:
+		c.fromHistory(&f)
+	}
+	// The edit came just before the snapshot and its event just after.
+	if f.Skip == "" && listed && e.before.Known && lines.Same(f.Base, f.Head) && lines.Same(e.after.Data, f.Head) && len(c.trail.runs) == 0 &&
+		is.Time == was.Time {
+		f.Base = e.before.Data
+	}
+	return f, f.Skip != "" || !lines.Same(f.Base, f.Head)
+}
+
+// fromHistory sets the base side to the file as it would be had the agent written nothing.
+func (c *comparison) fromHistory(f *pendingFile) {
+	read := map[string][]byte{}
+	at := func(commit string) []byte {
+		data, ok := read[commit]
+		if !ok {
+			var err error
+			data, err = c.blobs.At(commit, f.Path)
+			read[commit], f.Skip = data, cmp.Or(f.Skip, change.SkipFor(err))
+		}
+		return data
+	}
+	type difference struct {
+		from, to    []byte
+		made, maybe bool
+	}
+	var path []difference
+	for _, s := range c.history.steps {
+		path = append(path, difference{at(s.from), at(s.to), !s.maybe, s.maybe})
+	}
+	earlier := difference{made: true, maybe: c.history.setAside} // the uncommitted work from before the turn
+	if was, listed := c.old.Files[f.Path]; listed {
+		earlier.from, earlier.to = at(c.old.Head), was.version().Data
+	}
+	path = append(path, earlier)
+	follow := func() []byte {
+		text := at(c.now.Head)
+		for _, d := range path {
+			if d.made {
+				text = lines.Apply(text, d.from, d.to)
+			}
+		}
+		return text
+	}
+	f.Base = follow()
+	for i := range path {
+		if d := &path[i]; d.maybe && !lines.Same(d.from, d.to) {
+			d.made = !d.made
+			if text := follow(); lines.Distance(text, f.Head) < lines.Distance(f.Base, f.Head) {
+				f.Base = text
+			} else {
+				d.made = !d.made
+			}
+		}
+	}
+	if !lines.Same(f.Base, f.Head) {
+		return
+	}
+	for _, s := range c.history.steps {
+		if s.left && !lines.Same(at(s.from), at(s.to)) {
+			if !f.Elsewhere {
+				f.Head, f.Elsewhere = at(s.from), true
+			}
+			f.Base = lines.Apply(at(s.to), earlier.from, earlier.to)
+		}
+	}
+}
