@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"io"
 	"os"
+	"slices"
 	"strings"
 	"time"
 
@@ -64,6 +65,7 @@ func (a *App) Run(ctx context.Context, args []string) int {
 		a.turnCommand(),
 		a.slashCommand(),
 	)
+	root.AddCommand(slices.Concat(a.ledgerCommands(), a.benchCommands(), a.probeCommands(), a.criticCommands(), a.installCommands())...)
 	root.SetFlagErrorFunc(func(c *cobra.Command, err error) error {
 		return fmt.Errorf("%w; see `%s --help`", err, c.CommandPath())
 	})

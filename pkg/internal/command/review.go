@@ -70,7 +70,10 @@ func (a *App) review(c *cobra.Command, args []string, o *reviewOptions) error {
 	if s.Mechanical && !work.Whole && work.HeadSHA == "" {
 		return errors.New("HEAD is not a commit, which --mechanical needs; commit something first, or leave the flag out")
 	}
-	options := review.Options{Settings: s, Passes: passes.Pair(s.Mechanical, s.Control), Jobs: o.jobs}
+	options := review.Options{Settings: s, Jobs: o.jobs}
+	if options.Passes, err = passes.For(c.Context(), s, work); err != nil {
+		return err
+	}
 	if o.out != "" {
 		if err := claimOut(o.out, work, s.Mechanical); err != nil {
 			return err

@@ -48,6 +48,9 @@ type Config struct {
 	DailyBudgetUSD float64
 	Exclude        []string
 	Guidance       string
+	TypesOn        string
+	Browser        string
+	VisualAllow    []string
 
 	Origin   map[string]string // for each key that is not at its default, the layer that set it
 	Warnings []string          // what the repo's file asked for and did not get
@@ -57,7 +60,7 @@ type Config struct {
 func Default() *Config {
 	return &Config{
 		Mode: Block, Checks: []string{"pair"}, BlockOn: "medium", Model: "sonnet", Effort: "medium", Reviewer: "claude",
-		Timeout: 240 * time.Second, BudgetUSD: 2, DailyBudgetUSD: 20, Origin: map[string]string{},
+		Timeout: 240 * time.Second, BudgetUSD: 2, DailyBudgetUSD: 20, TypesOn: "stop", Origin: map[string]string{},
 	}
 }
 

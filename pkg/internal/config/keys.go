@@ -35,13 +35,17 @@ var Keys = []*Key{
 	key("model", "model for every pass, or inherit", func(c *Config) *string { return &c.Model }, model),
 	key("effort", "effort for every pass, or inherit", func(c *Config) *string { return &c.Effort },
 		oneOf("low", "medium", "high", "xhigh", "max", Inherit)),
-	key("reviewer", "who answers", func(c *Config) *string { return &c.Reviewer }, oneOf("claude", "command", "relay")).userOnly(),
+	key("reviewer", "who answers", func(c *Config) *string { return &c.Reviewer }, oneOf("claude", "command", "relay", "codex")).userOnly(),
 	key("command", "program for the command reviewer", func(c *Config) *[]string { return &c.Command }, command).userOnly(),
 	key("timeout", "limit for a whole review", func(c *Config) *time.Duration { return &c.Timeout }, duration),
 	budget("budget_usd", "limit for one review", func(c *Config) *float64 { return &c.BudgetUSD }),
 	budget("daily_budget_usd", "limit for one day", func(c *Config) *float64 { return &c.DailyBudgetUSD }),
 	key("exclude", "globs of files never to review", func(c *Config) *[]string { return &c.Exclude }, globs),
 	key("guidance", "extra checklist text for both passes", func(c *Config) *string { return &c.Guidance }, text),
+	key("types_on", "when the types check runs: stop or edit", func(c *Config) *string { return &c.TypesOn }, oneOf("stop", "edit")),
+	key("browser", "Chromium for the visual critic, if not on PATH", func(c *Config) *string { return &c.Browser }, text).userOnly(),
+	key("visual_allow", "hosts and folders beyond loopback and the repo that may be captured",
+		func(c *Config) *[]string { return &c.VisualAllow }, list).userOnly(),
 }
 
 func key[T any](name, doc string, field func(*Config) *T, parse func(gjson.Result) (T, error)) *Key {
@@ -188,7 +192,7 @@ func checks(v gjson.Result) (names []string, err error) {
 		return nil, errors.New("name at least one check, or set mode to off")
 	}
 	for _, item := range items {
-		name, err := oneOf("pair")(typed(item))
+		name, err := oneOf("pair", "types", "probes", "visual")(typed(item))
 		if err != nil {
 			return nil, err
 		}

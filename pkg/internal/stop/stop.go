@@ -66,13 +66,12 @@ func Handle(ctx context.Context, e host.Event) (reply host.Reply) {
 	settings.Timeout = min(settings.Timeout, hookLimit-time.Since(began))
 	relayDir := store.Path("relay", store.Key(e.Get("session_id").Str))
 	asker, err := reviewer.New(settings, relayDir)
-	if err = cmp.Or(settingsErr, err); err != nil {
+	chosen, passErr := passes.For(ctx, settings, work.Change)
+	if err = cmp.Or(settingsErr, err, passErr); err != nil {
 		reply.Tell("review failed: %v. %s.", err, carried)
 		return reply
 	}
-	result := review.Run(ctx, work.Change, review.Options{
-		Settings: settings, Passes: passes.Pair(settings.Mechanical, settings.Control), Reviewer: asker, Jobs: jobs,
-	})
+	result := review.Run(ctx, work.Change, review.Options{Settings: settings, Passes: chosen, Reviewer: asker, Jobs: jobs})
 	if ctx.Err() != nil {
 		return host.Reply{} // cancelled: nobody is listening
 	}
