@@ -48,6 +48,7 @@ func quietly(err error) int {
 // Baseline handles UserPromptSubmit.
 func Baseline() int {
 	return quietly(handle(25*time.Second, func(ctx context.Context, e host.Event) error {
+		tellHeld(e.Session())
 		return e.Session().Begin(ctx, turn.Prompt{
 			Place:        e.Place(),
 			ID:           e.Get("prompt_id").Str,

@@ -15,6 +15,7 @@ import (
 	"blind-review/pkg/internal/config"
 	"blind-review/pkg/internal/host"
 	"blind-review/pkg/internal/proc"
+	"blind-review/pkg/internal/turn"
 )
 
 // wake is the exit status that the launcher turns into the host's 2. A Go crash also exits 2, and must wake nobody.
@@ -25,11 +26,15 @@ const wake = 42
 func Stop(args []string) int {
 	background := slices.Contains(args, "async")
 	var reply host.Reply
+	var session *turn.Session
 	mine := !background // input that cannot be read is reported in line
 	err := handle(880*time.Second, func(ctx context.Context, e host.Event) error {
-		session := e.Session()
+		session = e.Session()
 		_, settings, _ := session.Settings(e.Place()) // the review reports bad settings, if there is anything to review
 		if mine = settings.Mode != config.Off && background == inBackground(settings.Mode); !mine {
+			if !background {
+				tellHeld(session)
+			}
 			return nil
 		}
 		if err := session.Stop(ctx, e.Place(), len(e.Get("background_tasks").Array()) > 0); err != nil {
@@ -50,8 +55,21 @@ func Stop(args []string) int {
 		fmt.Fprintln(os.Stderr, strings.TrimSpace(reply.Reason+"\n\n"+forUser(reply.Message)))
 		return wake
 	}
+	if background && reply.Message != "" {
+		// The host shows nobody what a background hook prints, unless a one-shot run made it wait for the hook.
+		quietly(session.Hold(reply.Message))
+	}
 	reply.Write(os.Stdout)
 	return 0
+}
+
+// tellHeld tells the user what background reviews have had to say since the last time.
+func tellHeld(session *turn.Session) {
+	lines := session.TakeHeld()
+	for i, line := range lines {
+		lines[i] = strings.Replace(line, "blind-review:", "blind-review (in the background):", 1)
+	}
+	host.Reply{Message: strings.Join(lines, "\n")}.Write(os.Stdout)
 }
 
 // forUser passes a message through the agent, since a hook that wakes it has no line of its own.
