@@ -8,7 +8,7 @@ import (
 
 var (
 	rustAttribute = lex.NewPattern(`#\s*(?:!\s*)?\[`)
-	rustDoc       = lex.NewPattern(`^\s*doc\s*=`)
+	rustDoc       = lex.NewPattern(`^\s*(?:r#)?doc\s*=`)
 	rustLint      = lex.NewPattern(`^\s*(?:allow|expect)\s*\(`)
 	rustLevel     = lex.NewPattern(`^\s*(?:cfg_attr|warn|deny|forbid)\s*\(`)
 	rustReason    = lex.NewPattern(`^\s*reason\s*=`)
@@ -29,19 +29,19 @@ func refineRust(f *file) error {
 		}
 		if rustDoc().Match(mask[m[1]:end]) {
 			f.prose = append(f.prose, span(m[0], end+1))
-		} else {
-			f.rustArguments(span(m[1], end), 0)
+		} else if !f.rustArguments(span(m[1], end), 0) {
+			return &lex.Error{Offset: m[0], Reason: "nested too deeply"}
 		}
 	}
 	return nil
 }
 
-// rustArguments finds the prose among the arguments of the attribute s.
-func (f *file) rustArguments(s lex.Span, depth int) {
+// rustArguments finds the prose among the arguments of the attribute s, and reports whether it reached them all.
+func (f *file) rustArguments(s lex.Span, depth int) bool {
 	mask := f.masked[:s.End]
 	head := max(len(rustLint().Find(mask[s.Start:])), len(rustLevel().Find(mask[s.Start:])))
 	if head == 0 || depth > 32 {
-		return
+		return head == 0
 	}
 	start := s.Start + head
 	for i := start; i < s.End; i++ {
@@ -55,26 +55,28 @@ func (f *file) rustArguments(s lex.Span, depth int) {
 					item.End = i + 1
 				}
 				f.prose = append(f.prose, item)
-			} else if item.Start < item.End {
-				f.rustArguments(item, depth+1)
+			} else if item.Start < item.End && !f.rustArguments(item, depth+1) {
+				return false
 			}
 			start = i + 1
 		}
 	}
+	return true
 }
 
 var elixirDoc = lex.NewPattern(`@(?:doc|moduledoc|typedoc|shortdoc)(?:[ \t]*\(\s*"+\s*\)|[ \t]+"+(?:\s*<>\s*"+)*)`)
 
+// refineElixir finds the documentation attributes. Where the string only starts an expression, the rest is code.
 func refineElixir(f *file) error {
-	f.proseAt(elixirDoc)
-	return nil
-}
-
-// proseAt marks as prose whatever pattern matches in the mask.
-func (f *file) proseAt(pattern lex.Pattern) {
-	for _, m := range pattern().FindAllIndex(f.mask(), -1) {
-		f.prose = append(f.prose, span(m[0], m[1]))
+	mask := f.mask()
+	for _, m := range elixirDoc().FindAllIndex(mask, -1) {
+		if rest := mask[lex.SkipSpace(mask, m[1]):]; bytes.HasPrefix(rest, []byte("|>")) || bytes.HasPrefix(rest, []byte("<>")) {
+			f.blankStrings(span(m[0]+bytes.IndexByte(mask[m[0]:], '"'), m[1]))
+		} else {
+			f.prose = append(f.prose, span(m[0], m[1]))
+		}
 	}
+	return nil
 }
 
 var (

@@ -51,7 +51,8 @@ var (
 	// shebang takes the program, the one that env runs, and after those only what is shaped like an
 	// option, an option's value, an assignment, a path or a runner's subcommand.
 	shebang = lex.NewPattern(`^#![ \t]*(?:\S*/env(?:[ \t]+(?:-u[ \t]+\w+|-\S*|\w+=\S*))*[ \t]+[^\s#]+|\S+)` +
-		`(?:[ \t]+(?:--?\w\S*(?:[ \t]+[a-z][\w.:-]*\b)?|[\w.@~-]*[=/][^\s/*]\S*|(?:run|exec|script|runghc|sh|bash|tsx|python[\d.]*)\b))*`)
+		`(?:[ \t]+(?:(?:-[a-z]*o|-[mrpWX]|--(?:with|python|loader|import|require))[ \t]+[^\s#]+|--?\w\S*|` +
+		`[\w.@~-]*[=/][^\s/*]\S*|(?:run|exec|script|runghc|sh|bash|tsx|python[\d.]*)\b))*`)
 	absoluteShebang = lex.NewPattern(`^#![ \t]*\.*/`)
 	nixShebang      = lex.NewPattern(`^#![ \t]*nix(?:-shell)?(?:[ \t]+[^\s#]+)+`)
 )

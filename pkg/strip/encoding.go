@@ -85,6 +85,10 @@ func (e encoding) next(src []byte, i int) (r rune, size int) {
 		if r = charmap.Windows1252.DecodeByte(src[i]); r == utf8.RuneError || r >= 0x80 && r < 0xa0 {
 			return 0, 0
 		}
+		// In Shift JIS, GBK and Big5 this backslash is half a character, and escapes nothing.
+		if r >= 0x80 && i+2 < len(src) && src[i+1] == '\\' && bytes.IndexByte([]byte("\"'\r\n"), src[i+2]) >= 0 {
+			return 0, 0
+		}
 		return r, 1
 	}
 	if i+2 > len(src) {

@@ -2,6 +2,7 @@ package strip
 
 import (
 	"bytes"
+	"cmp"
 	"path"
 	"strings"
 	"sync"
@@ -17,7 +18,12 @@ func Token(name string, src []byte) (token string, known bool) {
 	return token, lang != nil
 }
 
-const docSuffixes = ".md .rst .txt .adoc .mdx"
+const (
+	docSuffixes   = ".md .rst .txt .adoc .mdx"
+	looseSuffixes = ".sh .d .t .m .cfg .service" // a #! line knows better than these
+)
+
+var firstInstruction = lex.NewPattern(`\A(?:\s|#.*\n)*(?:FROM|ARG)[ \t]`)
 
 // A catalog indexes the language table. It is filled on first use.
 type catalog struct {
@@ -66,14 +72,18 @@ func identify(name string, src []byte) (*language, string) {
 	suffix := path.Ext(base)
 	bySuffix, isDoc := c.suffixes[suffix], lex.Among(suffix, docSuffixes)
 	for _, f := range c.files {
-		if strings.HasSuffix(f.glob, "*") && (bySuffix != nil || isDoc) {
+		if ok, _ := path.Match(f.glob, base); !ok { // the table's globs are well formed
 			continue
 		}
-		if ok, _ := path.Match(f.glob, base); ok { // the table's globs are well formed
+		// Dockerfile.go is a Go file or the image of a Go program.
+		isImage := f.lang.name == "dockerfile" && firstInstruction().Match(src[:min(len(src), sniffSize)])
+		if !strings.HasSuffix(f.glob, "*") || !isDoc && (bySuffix == nil || isImage) {
 			return f.lang, f.token
 		}
 	}
 	switch {
+	case bySuffix != nil && lex.Among(suffix, looseSuffixes):
+		return cmp.Or(interpreter(src), bySuffix), suffix
 	case bySuffix != nil:
 		return bySuffix, suffix
 	case isDoc:

@@ -94,7 +94,7 @@ func programs() []*language {
 			name: "haskell", suffixes: "hs", interpreters: "runghc runhaskell", indented: true,
 			lexer: lex.Haskell, grammar: grammar.Haskell, refine: refineHaskell,
 		},
-		{name: "sql", suffixes: "sql psql pgsql mysql ddl", lexer: lex.SQL, grammar: grammar.SQL, proven: true, refine: refineSQL},
+		{name: "sql", suffixes: "sql psql pgsql mysql ddl", lexer: lex.SQL, grammar: grammar.SQL, refine: refineSQL},
 
 		// These two are only ever embedded: in SQL, and in a template.
 		{name: "plpgsql", lexer: lex.Postgres, refine: refineSQL},
@@ -120,9 +120,10 @@ func documents() []*language {
 		{name: "scss", suffixes: "scss", lexer: lex.SCSS, grammar: grammar.SCSS},
 		{name: "less", suffixes: "less", lexer: lex.SCSS},
 		{
-			name: "xml", suffixes: "xml xsd xsl xslt svg plist csproj fsproj vbproj vcxproj props targets xaml resx wsdl",
+			name: "xml", suffixes: "xml xsd xsl xslt plist csproj fsproj vbproj vcxproj props targets xaml resx wsdl",
 			lexer: lex.XML, grammar: grammar.XML,
 		},
+		{name: "svg", suffixes: "svg", lexer: lex.SVG},
 		{name: "json", suffixes: "json jsonc jsonl webmanifest", files: ".babelrc .eslintrc", lexer: lex.JSON, grammar: grammar.JSON},
 		{name: "json5", suffixes: "json5", lexer: lex.JSON, grammar: grammar.JSON5},
 		{name: "notebook", suffixes: "ipynb", lexer: lex.Braces, refine: refineNotebook},

@@ -32,6 +32,37 @@ type file struct {
 	masked   []byte
 }
 
+// errFault marks a reader that panicked.
+var errFault = errors.New("internal fault")
+
+// run is read with two guarantees that no single reader has to give: it returns by the deadline, and
+// a fault costs one file instead of the process.
+func (j job) run(lang *language, src []byte) (*file, error) {
+	type outcome struct {
+		file *file
+		err  error
+	}
+	done := make(chan outcome, 1)
+	src = bytes.Clone(src) // the reader may outlive the call
+	go func() {
+		defer func() {
+			if p := recover(); p != nil {
+				done <- outcome{err: fmt.Errorf("%w: %v", errFault, p)}
+			}
+		}()
+		f, err := j.read(lang, src)
+		done <- outcome{f, err}
+	}()
+	timer := time.NewTimer(time.Until(j.deadline))
+	defer timer.Stop()
+	select {
+	case o := <-done:
+		return o.file, o.err
+	case <-timer.C:
+		return nil, grammar.ErrTimeout
+	}
+}
+
 // read finds the prose and the literals of src, and of the code embedded in it.
 func (j job) read(lang *language, src []byte) (*file, error) {
 	if j.depth++; j.depth > maxEmbedding {
@@ -63,81 +94,6 @@ func (j job) read(lang *language, src []byte) (*file, error) {
 	f.prose = append(f.prose, lex.Subtract(f.comments, lex.Merge(f.kept))...)
 	f.literals = lex.Merge(f.literals)
 	return f, nil
-}
-
-// settle reads src with the language's lexer and its grammar, and decides whom to believe.
-func (j job) settle(lang *language, src []byte) (*lex.Reading, error) {
-	if lang.chroma != "" {
-		return j.confirmWithChroma(lang, src)
-	}
-	lexed := &lex.Reading{Err: &lex.Error{Reason: "the file does not parse"}}
-	if lang.lexer != nil {
-		lexed = lang.lexer(src)
-	}
-	sure := lexed.Err == nil && len(lexed.Guesses) == 0
-	if lang.grammar == nil || lexed.Alone || sure && lang.proven {
-		return lexed, lexed.Err
-	}
-	text, back := withLF(src)
-	parsed, clean, err := lang.grammar.Read(text, j.deadline)
-	if err != nil {
-		return nil, err
-	}
-	parsed.Comments, parsed.Literals = back(parsed.Comments), back(parsed.Literals)
-	if lexed.Err != nil {
-		// Some grammars accept an unterminated comment or string, so only a guess can excuse the lexer.
-		if clean && (lang.lexer == nil || len(lexed.Guesses) > 0) {
-			return parsed, nil
-		}
-		return nil, lexed.Err
-	}
-	from := 0
-	if !clean {
-		if sure {
-			return lexed, nil
-		}
-		from = lex.LineStart(src, min(lexed.Guesses[0], len(src)))
-	}
-	at := firstDifference(src, lexed.Comments, parsed.Comments, from)
-	switch {
-	case at < 0:
-		return lexed, nil
-	case clean && !sure && lexed.Guesses[0] <= at && lexed.Docs == nil && lexed.Embeds == nil:
-		return parsed, nil
-	}
-	return nil, &lex.Error{Offset: at, Reason: "the grammar and the lexer disagree"}
-}
-
-// withLF returns src with the LF line ends that grammars and highlighters read best, and a function
-// that translates spans back.
-func withLF(src []byte) (text []byte, back func([]lex.Span) []lex.Span) {
-	if !bytes.Contains(src, []byte("\r\n")) {
-		return src, func(spans []lex.Span) []lex.Span { return spans }
-	}
-	var v lex.View
-	for i := 0; i < len(src); i++ {
-		start := i
-		if bytes.HasPrefix(src[i:], []byte("\r\n")) {
-			i++
-		}
-		v.Add(span(start, i+1), src[i])
-	}
-	return v.Text, v.Back
-}
-
-// firstDifference returns the first offset, from from on, of a visible byte that is in only one of
-// a and b, or -1. A #! line is passed over, since only some grammars call it a comment.
-func firstDifference(src []byte, a, b []lex.Span, from int) int {
-	if bytes.HasPrefix(src, []byte("#!")) {
-		from = max(from, lex.LineEnd(src, 0))
-	}
-	a, b = lex.Merge(a), lex.Merge(b)
-	for _, s := range lex.Merge(append(lex.Subtract(a, b), lex.Subtract(b, a)...)) {
-		if at := lex.SkipSpace(src[:s.End], max(s.Start, from)); at < s.End {
-			return at
-		}
-	}
-	return -1
 }
 
 // anyMarker matches what starts a comment in the languages that get embedded in others.

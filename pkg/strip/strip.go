@@ -76,8 +76,7 @@ func File(name string, src []byte) (*Result, error) {
 		return nil, ErrTooLarge
 	}
 	text, back := enc.decode(src)
-	j := job{name: name, deadline: time.Now().Add(maxTime)}
-	f, err := j.read(lang, text)
+	f, err := job{name: name, deadline: time.Now().Add(maxTime)}.run(lang, text)
 	if err != nil {
 		return nil, explain(err, text)
 	}

@@ -106,7 +106,12 @@ func slashyString(s *scanner) bool {
 	if operand {
 		return false
 	}
-	return quote{open: "/", inert: []string{`\/`}, multiline: true}.with("${").read(s)
+	start := s.pos
+	quote{open: "/", inert: []string{`\/`}, multiline: true}.with("${").read(s)
+	if oneOf(s.at(s.pos), "/*") {
+		s.fail(start, "a slashy string that ends where a comment could start")
+	}
+	return true
 }
 
 func swiftString(s *scanner) bool {
@@ -212,21 +217,20 @@ func (s *scanner) csharpHole() {
 	}
 }
 
-var csharpDirective = NewPattern(`^#[ \t]*(region|endregion|error|warning)\b[ \t]*`)
+var csharpDirective = NewPattern(`^#[ \t]*(?:region|endregion|error|warning)\b[ \t]*`)
 
-// csharpMessage reads the directives that take free text. A region's label is prose.
+// csharpMessage reads the directives that take free text, in which quotes mean nothing.
 func csharpMessage(s *scanner) bool {
 	m := s.match(csharpDirective)
 	if m == nil {
 		return false
 	}
 	text := Span{s.pos + len(m[0]), s.eol(s.pos)}
-	if strings.HasSuffix(string(m[1]), "region") {
-		s.Docs = append(s.Docs, text)
-	} else if n := strings.Index(string(s.src[text.Start:text.End]), " //"); n >= 0 {
-		s.Docs = append(s.Docs, Span{text.Start + n + 1, text.End})
-	}
 	s.Alone = s.Alone || s.holdsMarker(s.src[text.Start:text.End])
-	s.pos = text.End
+	for s.pos = text.Start; s.pos < text.End; s.pos++ {
+		if s.has("//") && s.at(s.pos-1) != ':' {
+			return s.comment(text.End)
+		}
+	}
 	return true
 }

@@ -7,7 +7,7 @@ import (
 )
 
 var (
-	dockerEscape  = NewPattern("\\A(?:#[ \t]*\\w+[ \t]*=.*\n)*?#[ \t]*(?i:escape)[ \t]*=[ \t]*`")
+	dockerEscape  = NewPattern("\\A(?:#[ \t]*(?i:syntax|check)[ \t]*=.*\n)*?#[ \t]*(?i:escape)[ \t]*=[ \t]*`")
 	dockerHeredoc = NewPattern(`(?:^|\s)\d*<<(-?)["']?([A-Za-z_][\w.-]*)["']?`)
 	dockerCommand = NewPattern(`(?i)^\s*(?:onbuild\s+)?(\w+)(?:\s+--\S+)*\s*`)
 	dockerScript  = NewPattern(`^(?:(\w+?)[\d.]*(?:\s+-\S*)*\s+)?<<-?["']?[\w.-]+["']?(?:\s+(\w+?)[\d.]*)?\s*$`)

@@ -40,7 +40,7 @@ var (
 // Make reads GNU makefiles, and their recipes as shell.
 func Make(src []byte) *Reading {
 	s := &scanner{syntax: &syntax{}, src: src}
-	oneShell := bytes.Contains(src, []byte(".ONESHELL"))
+	oneShell := bytes.HasPrefix(src, []byte(".ONESHELL")) || bytes.Contains(src, []byte("\n.ONESHELL"))
 	prefix, inRule := byte('\t'), false
 	for s.pos < len(src) {
 		start, end := s.pos, s.logicalEnd(s.pos)

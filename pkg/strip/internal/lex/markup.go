@@ -14,9 +14,12 @@ var (
 		rule{"<", xmlTag},
 	)
 
+	// SVG reads XML whose script and style elements hold code.
+	SVG = lexer("<!--", block("<!--", "-->"), cdata, rule{"<style", svgCode}, rule{"<script", svgCode}, rule{"<", xmlTag})
+
 	// HTML reads HTML, and the comments of the template languages that are commonly kept in .html files.
 	HTML = lexer("<!--",
-		rule{"<!--", htmlComment}, cdata, rule{"<%", erbComment}, rule{"<", markup{}.element}, rule{"{", templateComment},
+		rule{"<!--", htmlComment}, cdata, rule{"<!", bogusComment}, rule{"<%", erbComment}, rule{"<", markup{}.element}, rule{"{", templateComment},
 	)
 
 	// Vue reads Vue components.
@@ -51,6 +54,22 @@ func xmlTag(s *scanner) bool {
 	return true
 }
 
+func svgCode(s *scanner) bool {
+	name := s.wordAt(s.pos + 1)
+	xmlTag(s)
+	if language := map[string]string{"style": "css", "script": "javascript"}[name]; language != "" && s.at(s.pos-1) != '/' {
+		start := SkipSpace(s.src, min(s.pos+1, len(s.src)))
+		end := s.index(start, "<")
+		if s.hasAt(start, cdata.open) {
+			start, end = start+len(cdata.open), s.index(start, "]]>")
+		}
+		if end > start {
+			s.Embeds = append(s.Embeds, Embed{Span: Span{start, end}, Language: language})
+		}
+	}
+	return true
+}
+
 // attributeValue reads a quoted value, and fails if what follows shows that its quote was left open.
 func (s *scanner) attributeValue() {
 	start := s.pos
@@ -70,6 +89,11 @@ func htmlComment(s *scanner) bool {
 		}
 	}
 	return s.fail(s.pos, "unterminated comment")
+}
+
+// bogusComment reads <! ...>, which browsers take for a comment.
+func bogusComment(s *scanner) bool {
+	return s.at(s.pos+2) != '[' && !strings.EqualFold(s.wordAt(s.pos+2), "doctype") && s.commentThrough(s.pos, ">")
 }
 
 func erbComment(s *scanner) bool {
@@ -169,7 +193,7 @@ func (m markup) element(s *scanner) bool {
 		body := s.rawText(name, "")
 		s.Literals = append(s.Literals, body)
 	case name == "pre":
-		if end := s.index(s.pos, "</pre"); end >= 0 && s.index(s.pos, "<") == end {
+		if end := s.index(s.pos, "<"); end >= 0 {
 			s.Literals = append(s.Literals, Span{s.pos, end})
 		}
 	}
@@ -194,13 +218,20 @@ func scriptLanguage(lang, mime string) string {
 	return mime
 }
 
+// spacedTemplateComment is the form of {# ... #} that no script or style sheet could mean otherwise.
+var spacedTemplateComment = NewPattern(`\{#-?\s[^#]*\s-?#\}`)
+
 // rawText reads up to the end tag of an element that holds no markup, and embeds the text if it has a language.
 func (s *scanner) rawText(name, language string) Span {
 	body := Span{s.pos, s.pos}
 	for body.End = s.index(s.pos, "</"); body.End >= 0; body.End = s.index(body.End+2, "</") {
 		if strings.EqualFold(s.wordAt(body.End+2), name) {
 			if s.pos = body.End; language != "" {
-				s.Embeds = append(s.Embeds, Embed{Span: body, Language: language})
+				e := Embed{Span: body, Language: language, Soft: true}
+				for _, m := range spacedTemplateComment().FindAllIndex(s.src[body.Start:body.End], -1) {
+					e.Holes = append(e.Holes, Span{body.Start + m[0], body.Start + m[1]})
+				}
+				s.Embeds, s.Docs = append(s.Embeds, e), append(s.Docs, e.Holes...)
 			}
 			return body
 		}

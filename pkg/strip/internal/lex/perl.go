@@ -7,6 +7,7 @@ import (
 
 // Perl reads plain Perl. Only perl can parse the rest, so a second lexer must confirm the result.
 var Perl = lexer("#",
+	when((*scanner).inColumn0, rule{"% ", notPerl}), when((*scanner).inColumn0, rule{"%%", notPerl}), rule{":- ", notPerl}, rule{":-\n", notPerl},
 	lineLF("#"), heredocBodies,
 	when((*scanner).inColumn0, rule{"=", pod}),
 	when((*scanner).inColumn0, rule{"__END__", perlEnd}), when((*scanner).inColumn0, rule{"__DATA__", perlEnd}),
@@ -21,6 +22,10 @@ var Perl = lexer("#",
 	rule{"/", perlMatch}, rule{"<<", perlHeredoc},
 	rule{"q", perlQuote}, rule{"m", perlQuote}, rule{"s", perlQuote}, rule{"t", perlQuote}, rule{"y", perlQuote},
 )
+
+func notPerl(s *scanner) bool {
+	return s.fail(s.pos, "this looks like Prolog, which shares Perl's suffix")
+}
 
 func pod(s *scanner) bool {
 	if !isLetter(s.at(s.pos + 1)) {

@@ -69,6 +69,10 @@ func SQL(src []byte) *Reading {
 			failed = cmp.Or(failed, r)
 			continue
 		}
+		if len(r.Embeds) > 0 && !r.Embeds[0].Soft { // a function body in dollar quotes
+			r.Alone = true
+			return r
+		}
 		possible = append(possible, r)
 		mask := bytes.Clone(src)
 		Fill(mask, ' ', r.Comments...)
@@ -89,13 +93,13 @@ func SQL(src []byte) *Reading {
 	}
 	first := likely[0]
 	for _, r := range likely[1:] {
-		if !slices.Equal(first.Comments, r.Comments) {
-			at := Merge(append(Subtract(first.Comments, r.Comments), Subtract(r.Comments, first.Comments)...))
-			if len(at) > 0 {
-				first.Err, first.Alone = &Error{at[0].Start, "SQL dialects disagree on whether this is a comment"}, true
-			}
+		if only := Merge(append(Subtract(first.Comments, r.Comments), Subtract(r.Comments, first.Comments)...)); len(only) > 0 {
+			first.Err = &Error{only[0].Start, "SQL dialects disagree on whether this is a comment"}
 		}
 	}
+	// The grammar mixes the dialects, so it is a fair check only on what they all read alike.
+	first.Alone = len(possible) < len(dialects) || len(first.Embeds) > 0 ||
+		slices.ContainsFunc(possible, func(r *Reading) bool { return !slices.Equal(r.Comments, first.Comments) })
 	return first
 }
 

@@ -118,7 +118,12 @@ var (
 
 	// Batch reads Windows batch files.
 	Batch = lexer("::",
-		when((*scanner).startsLine, line("::")), when(startsRemark, line("R")), when(startsRemark, line("r")), closedQuote('"'),
+		when((*scanner).startsLine, rule{"::", func(s *scanner) bool { // a label that nothing can jump to
+			s.Docs = append(s.Docs, Span{s.pos, s.eol(s.pos)})
+			s.pos = s.eol(s.pos)
+			return true
+		}}),
+		when(startsRemark, line("R")), when(startsRemark, line("r")), closedQuote('"'),
 	)
 )
 

@@ -121,15 +121,15 @@ func (y *yamlScanner) template() bool {
 	case y.has("{#") && !y.plain:
 		y.commentThrough(y.pos+2, "#}")
 	case y.has("{{") && (y.flow == 0 || y.separated(y.pos+2)), y.has("{%"):
-		alone, closer := y.startsLine(), "}}"
+		start, alone, closer := y.pos, y.startsLine(), "}}"
 		if y.has("{%") {
 			closer = "%}"
 		}
 		if !y.attempt(func() bool { return y.literalThrough(y.pos, y.pos+2, closer) }) {
 			return false
 		}
-		if tag := y.Literals[len(y.Literals)-1]; y.Err == nil && y.plain && bytes.Contains(y.src[tag.Start:tag.End], []byte(" #")) {
-			y.fail(tag.Start, "a hash that is a comment unless the file is a template")
+		if tag := y.src[start:y.pos]; (y.plain || bytes.ContainsRune(tag, '\n')) && bytes.Contains(tag, []byte(" #")) {
+			y.fail(start, "a hash that is a comment unless the file is a template")
 		}
 		y.plain = y.plain || !alone
 	default:
