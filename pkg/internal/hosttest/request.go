@@ -31,9 +31,10 @@ type Request struct {
 // Get returns the part of the body at a gjson path.
 func (r *Request) Get(path string) gjson.Result { return gjson.Get(r.Body, path) }
 
-// Tools returns the names of the tools on offer, sorted.
+// Tools returns the names of the tools on offer, sorted. It leaves out a
+// placeholder that the CLI adds by itself, which does nothing.
 func (r *Request) Tools() []string {
-	return slices.Sorted(slices.Values(leaves(r.Get("tools.#.name"))))
+	return slices.Sorted(slices.Values(leaves(r.Get(`tools.#(name!="DeferredToolPlaceholder")#.name`))))
 }
 
 func (r *Request) schema() gjson.Result {
@@ -67,13 +68,13 @@ func (r *Request) ClaimIDs() []string {
 	return leaves(r.schema().Get("properties.verdicts.items.properties.id.enum"))
 }
 
-// ToolResults returns the text of each tool result so far, oldest first.
+// ToolResults returns the text of each tool result so far, in the order of the
+// calls, which need not be the order in which they finished.
 func (r *Request) ToolResults() []string {
+	blocks := r.Get("messages.#.content|@flatten")
 	var results []string
-	for _, block := range r.Get("messages.#.content|@flatten").Array() {
-		if block.Get("type").Str == "tool_result" {
-			results = append(results, strings.Join(leaves(block.Get("content")), "\n"))
-		}
+	for _, id := range leaves(blocks.Get(`#(type=="tool_use")#.id`)) {
+		results = append(results, strings.Join(leaves(blocks.Get(`#(tool_use_id=="`+id+`").content`)), "\n"))
 	}
 	return results
 }
