@@ -1,0 +1,207 @@
+package ledger
+
+import (
+	"bufio"
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"blind-review/pkg/internal/store"
+)
+
+// Path is where the ledger is.
+func Path() string {
+	if path := os.Getenv("BLIND_REVIEW_LEDGER"); path != "" {
+		if abs, err := filepath.Abs(path); err == nil {
+			return abs
+		}
+		return path
+	}
+	return locate("findings.jsonl")
+}
+
+// PairsPath is where the pair log is.
+func PairsPath() string { return locate("pairs.jsonl") }
+
+// locate prefers a file that the earlier skill left, which never heeded XDG_DATA_HOME.
+func locate(name string) string {
+	earlier := filepath.Join(store.Home(), ".local", "share", "blind-review", name)
+	if _, err := os.Stat(earlier); err == nil {
+		return earlier
+	}
+	return store.Path(name)
+}
+
+// Ledger is the whole ledger, in the order written. Of records that share an id it holds the first.
+type Ledger struct {
+	Runs     []*Run
+	Findings []*Finding // each with its Decision
+	Escapes  []*Escape
+	Warnings []string // about lines that were skipped
+
+	runs map[string]*Run
+}
+
+// Read reads the ledger. One that does not exist is empty.
+func Read() (*Ledger, error) {
+	l := &Ledger{runs: map[string]*Run{}}
+	seen, decisions := map[Header]bool{}, map[string]*Verdict{}
+	var err error
+	l.Warnings, err = Scan(func(record Record) {
+		if seen[*record.header()] {
+			return
+		}
+		seen[*record.header()] = true
+		switch r := record.(type) {
+		case *Run:
+			l.Runs, l.runs[r.ID] = append(l.Runs, r), r
+		case *Finding:
+			l.Findings = append(l.Findings, r)
+		case *Escape:
+			l.Escapes = append(l.Escapes, r)
+		case *Verdict:
+			if r.Beats(decisions[r.FindingID]) {
+				decisions[r.FindingID] = r
+			}
+		}
+	})
+	for _, f := range l.Findings {
+		f.Decision = decisions[f.ID]
+	}
+	return l, err
+}
+
+// Run returns the run with that id, or nil.
+func (l *Ledger) Run(id string) *Run { return l.runs[id] }
+
+// Find returns the finding with that id, or the only one whose id starts so.
+func (l *Ledger) Find(id string) (*Finding, error) {
+	var matches []*Finding
+	for _, f := range l.Findings {
+		if f.ID == id {
+			return f, nil
+		}
+		if id != "" && len(id) <= len(f.ID) && strings.EqualFold(f.ID[:len(id)], id) {
+			matches = append(matches, f)
+		}
+	}
+	switch len(matches) {
+	case 0:
+		return nil, fmt.Errorf("no finding in %s has an id that starts with %.70q; `blind-review last` shows the latest ids", Path(), id)
+	case 1:
+		return matches[0], nil
+	}
+	var names []string
+	for _, f := range matches[:min(len(matches), 4)] {
+		names = append(names, fmt.Sprintf("%s (%s:%d)", f.ID, f.Path, f.Line))
+	}
+	return nil, fmt.Errorf("id %q is ambiguous: %d findings start so, such as %s; give more of it", id, len(matches), strings.Join(names, ", "))
+}
+
+// Scan hands each record of the ledger to visit, repeats included, and keeps none. A record's
+// strings share the memory of its whole line.
+func Scan(visit func(Record)) (warnings []string, err error) {
+	return scanFile(Path(), func(line string) error {
+		record, err := decode(line)
+		if record != nil {
+			visit(record)
+		}
+		return err
+	})
+}
+
+// scanFile gives read each line of a log, and words a warning for each way in which it refused some.
+func scanFile(path string, read func(line string) error) (warnings []string, err error) {
+	f, size, err := openLog(path)
+	if f == nil {
+		return nil, err
+	}
+	defer f.Close()
+	type skipped struct {
+		why          error
+		first, count int
+	}
+	var skips []skipped
+	err = eachLine(f, 0, size, func(l line) {
+		if why := read(l.text); why != nil {
+			i := slices.IndexFunc(skips, func(s skipped) bool { return errors.Is(s.why, why) })
+			if i < 0 {
+				i, skips = len(skips), append(skips, skipped{why: why, first: l.number})
+			}
+			skips[i].count++
+		}
+	})
+	for _, s := range skips {
+		others := ""
+		if s.count > 1 {
+			others = fmt.Sprintf(" and %d more like it", s.count-1)
+		}
+		warnings = append(warnings, fmt.Sprintf("%s: skipped line %d%s: %v", path, s.first, others, s.why))
+	}
+	return warnings, err
+}
+
+// openLog opens a log for reading. It gives no file and no error if there is none.
+func openLog(path string) (f *os.File, size int64, err error) {
+	info, err := os.Stat(path)
+	switch {
+	case errors.Is(err, fs.ErrNotExist):
+		return nil, 0, nil
+	case err != nil:
+		return nil, 0, err
+	case info.IsDir():
+		return nil, 0, fmt.Errorf("%s is a folder; it must be a file of JSON lines", path)
+	case !info.Mode().IsRegular():
+		return nil, 0, nil
+	}
+	if f, err = os.Open(path); err != nil {
+		return nil, 0, err
+	}
+	return f, info.Size(), nil
+}
+
+// maxLine bounds the memory that one line can take. The rest of a longer one is dropped.
+const maxLine = 64 << 20
+
+type line struct {
+	text       string // without the spacing around it
+	number     int    // counted from where the reading began
+	start, end int64
+	whole      bool // it ends in a line feed
+}
+
+// eachLine visits the lines of f[from:to] that are not blank. It splits on line feeds alone.
+func eachLine(f io.ReaderAt, from, to int64, visit func(line)) error {
+	r := bufio.NewReaderSize(io.NewSectionReader(f, from, to-from), int(min(to-from+1, 256<<10)))
+	var long []byte
+	for l := (line{start: from, end: from}); ; {
+		part, err := r.ReadSlice('\n')
+		l.end += int64(len(part))
+		if errors.Is(err, bufio.ErrBufferFull) {
+			long = append(long, part[:min(len(part), maxLine-len(long))]...)
+			continue
+		} else if err != nil && !errors.Is(err, io.EOF) {
+			return err
+		}
+		if long != nil {
+			part, long = append(long, part...), nil
+		}
+		l.number, l.whole = l.number+1, err == nil
+		if l.text = trim(string(part)); l.text != "" {
+			visit(l)
+		}
+		if l.start = l.end; !l.whole {
+			return nil
+		}
+	}
+}
+
+// trim also drops an editor's byte order mark, and the zeros that a power cut can leave before the next record.
+func trim(text string) string {
+	return strings.TrimSpace(strings.TrimPrefix(strings.TrimLeft(text, "\x00"), "\ufeff"))
+}
