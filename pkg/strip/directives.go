@@ -51,8 +51,9 @@ var (
 	// shebang takes the program, the one that env runs, and after those only what is shaped like an
 	// option, an option's value, an assignment, a path or a runner's subcommand.
 	shebang = lex.NewPattern(`^#![ \t]*(?:\S*/env(?:[ \t]+(?:-u[ \t]+\w+|-\S*|\w+=\S*))*[ \t]+[^\s#]+|\S+)` +
-		`(?:[ \t]+(?:(?:-[a-z]*o|-[mrpWX]|--(?:with|python|loader|import|require))[ \t]+[^\s#]+|--?\w\S*|` +
+		`(?:[ \t]+(?:(?:-[a-z]*o|-[mrpOWX]|--(?:with|python|loader|import|require))[ \t]+[^\s#]+|[-+]\S*|` +
 		`[\w.@~-]*[=/][^\s/*]\S*|(?:run|exec|script|runghc|sh|bash|tsx|python[\d.]*)\b))*`)
+	splitShebang    = lex.NewPattern(`^#![ \t]*\S*/env[ \t]+-S\S*(?:[ \t]+[^\s#]\S*)*`) // env runs every word
 	absoluteShebang = lex.NewPattern(`^#![ \t]*\.*/`)
 	nixShebang      = lex.NewPattern(`^#![ \t]*nix(?:-shell)?(?:[ \t]+[^\s#]+)+`)
 )
@@ -66,7 +67,9 @@ func (f *file) keepShebang() {
 	if !absoluteShebang().Match(f.text(first)) && interpreter(f.src) == nil {
 		return
 	}
-	f.keep(first, shebang)
+	if !f.keep(first, splitShebang) {
+		f.keep(first, shebang)
+	}
 	if bytes.Contains(f.text(first), []byte("env nix")) {
 		for _, c := range f.header()[1:] {
 			f.keep(c, nixShebang)

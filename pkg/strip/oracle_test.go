@@ -2,6 +2,7 @@ package strip
 
 import (
 	"bytes"
+	"errors"
 	"flag"
 	"fmt"
 	"go/ast"
@@ -254,5 +255,44 @@ func goTokens(src []byte) (tokens []string) {
 			pos = 0
 		}
 		tokens = append(tokens, fmt.Sprint(pos, kind, text))
+	}
+}
+
+// A judge that passed a leak or lost code would prove nothing.
+func TestOraclesCanFail(t *testing.T) {
+	type trial struct {
+		judge      func(*testing.T) func([]pair) []string
+		code, note string
+	}
+	trials := map[string]trial{
+		"go": {func(t *testing.T) func([]pair) []string { return each(t, judgeGo) }, "package a; var _ = -1", "// b"},
+		"c":  {func(t *testing.T) func([]pair) []string { return each(t, judgeC(t)) }, "int a = -1;", "// b"},
+		"python": {
+			func(t *testing.T) func([]pair) []string { return script(t, "python3", "testdata/oracle/python.py") }, "a = -1", "; 'b'",
+		},
+	}
+	if acorn := os.Getenv("BLIND_REVIEW_TEST_ACORN"); acorn != "" {
+		trials["javascript"] = trial{
+			func(t *testing.T) func([]pair) []string {
+				return script(t, "node", "testdata/oracle/javascript.cjs", acorn)
+			}, "a = -1", "// b",
+		}
+	}
+	for name, tt := range trials {
+		t.Run(name, func(t *testing.T) {
+			dir := t.TempDir()
+			leaky, lossy := filepath.Join(dir, "leaky"), filepath.Join(dir, "lossy")
+			if err := errors.Join(
+				os.WriteFile(leaky, []byte(tt.code+tt.note), 0o600),
+				os.WriteFile(lossy, []byte(strings.Replace(tt.code, "-", " ", 1)), 0o600),
+			); err != nil {
+				t.Fatal(err)
+			}
+			for _, verdict := range tt.judge(t)([]pair{{leaky, leaky}, {leaky, lossy}}) {
+				if verdict == ok || verdict == invalid {
+					t.Errorf("got %q, want a fault", verdict)
+				}
+			}
+		})
 	}
 }

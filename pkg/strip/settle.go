@@ -3,16 +3,17 @@ package strip
 import (
 	"bytes"
 	"slices"
+	"sort"
 
 	"blind-review/pkg/strip/internal/lex"
 )
 
 // settle reads src with the language's lexer and its grammar, and decides whom to believe:
 //
-//	lexer    clean parse                         parse with errors
-//	sure     they must agree                     the lexer
-//	guessed  the grammar, on a line with a guess they must agree from the first guess on
-//	failed   the grammar, if a guess came first  neither
+//	lexer     clean parse                                  parse with errors
+//	sure      they must agree                              the lexer
+//	guessed   the grammar, if they part ways at a guess    they must agree from the first guess on
+//	failed    the grammar, if the failure follows a guess  neither
 func (j job) settle(lang *language, src []byte) (*lex.Reading, error) {
 	if lang.chroma != "" {
 		return j.confirmWithChroma(lang, src)
@@ -26,35 +27,87 @@ func (j job) settle(lang *language, src []byte) (*lex.Reading, error) {
 	}
 	lexed := lang.lexer(src)
 	sure := len(lexed.Guesses) == 0
-	if lang.grammar == nil || lexed.Alone || sure && (lang.proven || lexed.Err != nil) {
-		return lexed, lexed.Err
+	mispaired := mispairedQuote(src, lexed)
+	proven := lang.proven && !lexed.Unproven && mispaired < 0
+	if lang.grammar == nil || lexed.Alone || sure && (proven || lexed.Err != nil) {
+		if lexed.Err != nil {
+			return nil, lexed.Err
+		}
+		return lexed, nil
 	}
 	parsed, clean, err := j.parse(lang, src)
 	if err != nil {
 		return nil, err
 	}
 	// A grammar knows nothing of the other prose and the other languages that the lexer met.
-	replaceable := clean && len(lexed.Docs)+len(lexed.Embeds) == 0
+	overrules := func(at int) bool {
+		start := lex.LineStart(src, at)
+		return clean && len(lexed.Docs)+len(lexed.Embeds) == 0 &&
+			slices.ContainsFunc(lexed.Guesses, func(guess int) bool { return start <= guess && guess <= at })
+	}
 	from := 0
 	switch {
-	case lexed.Err != nil && replaceable:
-		return parsed, nil
 	case lexed.Err != nil:
+		if at := firstDifference(src, lexed.Comments, parsed.Comments, 0); overrules(lexed.Err.Offset) || at >= 0 && overrules(at) {
+			return parsed, nil
+		}
 		return nil, lexed.Err
+	case mispaired >= 0 && !clean:
+		return nil, &lex.Error{Offset: mispaired, Reason: "a string seems to lack its closing quote"}
 	case sure && !clean:
 		return lexed, nil
 	case !clean:
 		from = lex.LineStart(src, lexed.Guesses[0])
 	}
 	at := firstDifference(src, lexed.Comments, parsed.Comments, from)
-	if at < 0 {
+	if at < 0 || sure && overruns(src, lexed, parsed, at) {
 		return lexed, nil
 	}
-	line := span(lex.LineStart(src, at), at)
-	if replaceable && slices.ContainsFunc(lexed.Guesses, func(g int) bool { return line.Start <= g && g <= line.End }) {
+	if overrules(at) {
 		return parsed, nil
 	}
 	return nil, &lex.Error{Offset: at, Reason: "the grammar and the lexer disagree"}
+}
+
+var spacedMarker = lex.NewPattern(`\s(?:#|//|--)|/\*`)
+
+// mispairedQuote returns the offset of the first string that seems to be closed by the opening quote
+// of the next, or -1. From there on, text and code have changed places.
+func mispairedQuote(src []byte, r *lex.Reading) int {
+	for _, s := range r.Literals {
+		if s.End-s.Start < 2 || s.End == len(src) {
+			continue
+		}
+		quote, next := src[s.End-1], src[s.End]
+		runsOn := lex.IsWord(next) && next != '_' || next == '/' || next == '#'
+		if !runsOn || quote != '"' && quote != '\'' && quote != '`' || src[s.Start] == '"' && src[s.End-2] == ')' { // or a C++ raw string's suffix
+			continue
+		}
+		if text := src[s.Start:s.End]; lex.IsWord(next) && (bytes.ContainsRune(text, '\n') || spacedMarker().Match(text)) {
+			return s.Start
+		}
+		n := sort.Search(len(r.Comments), func(i int) bool { return r.Comments[i].Start >= s.End })
+		if n == len(r.Comments) || r.Comments[n].Start > s.End+200 {
+			continue
+		}
+		// The lost quote turns up in what reads as a comment, which no space sets off from the code.
+		c := r.Comments[n]
+		if !lex.IsSpace(src[c.Start-1]) && bytes.Count(src[c.Start:c.End], []byte{quote})%2 == 1 && !bytes.ContainsRune(src[s.End:c.Start], '\n') {
+			return s.Start
+		}
+	}
+	return -1
+}
+
+// overruns reports whether the grammar has let a line comment run on to offset at, as Dart's does
+// when the comment mentions /*.
+func overruns(src []byte, lexed, parsed *lex.Reading, at int) bool {
+	n := lex.Find(parsed.Comments, at)
+	if n < 0 {
+		return false
+	}
+	start := parsed.Comments[n].Start
+	return bytes.HasPrefix(src[start:], []byte("//")) && lex.Find(lexed.Comments, start) >= 0
 }
 
 func (j job) parse(lang *language, src []byte) (r *lex.Reading, clean bool, err error) {

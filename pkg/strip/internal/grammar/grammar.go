@@ -36,6 +36,9 @@ type Grammar struct {
 	literals string
 	holes    string // code inside a literal, where a comment is a comment again
 
+	// fragile reports the texts that could make the grammar's scanner abort the process.
+	fragile func(src []byte) bool
+
 	once   sync.Once
 	loaded *sitter.Language
 	roles  []role // by node kind id
@@ -67,8 +70,12 @@ func (g *Grammar) load() {
 	}
 }
 
-// Read parses src. clean reports that the tree holds no error.
+// Read parses src. clean reports that the tree holds no error. A text that the grammar cannot be
+// trusted to survive reads as empty and not clean.
 func (g *Grammar) Read(src []byte, deadline time.Time) (r *lex.Reading, clean bool, err error) {
+	if g.fragile != nil && g.fragile(src) {
+		return &lex.Reading{}, false, nil
+	}
 	g.once.Do(g.load)
 	left := time.Until(deadline).Microseconds()
 	if left <= 0 {

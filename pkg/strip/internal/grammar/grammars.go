@@ -41,7 +41,7 @@ import (
 // The grammars. Each is loaded on first use.
 var (
 	Go         = &Grammar{language: golang.GetLanguage, comments: "comment", literals: "interpreted_string_literal raw_string_literal rune_literal"}
-	Python     = &Grammar{language: python.Language, comments: "comment", literals: "string", holes: "interpolation"}
+	Python     = &Grammar{language: python.Language, comments: "comment", literals: "string", holes: "interpolation", fragile: deeplyIndented}
 	JavaScript = ecmascript(javascript.GetLanguage)
 	TypeScript = ecmascript(typescript.GetLanguage)
 	TSX        = ecmascript(tsx.GetLanguage)
@@ -50,7 +50,7 @@ var (
 	C          = &Grammar{language: c.GetLanguage, comments: "comment", literals: "string_literal char_literal"}
 	CPP        = &Grammar{language: cpp.GetLanguage, comments: "comment", literals: "string_literal raw_string_literal char_literal"}
 	CSharp     = &Grammar{language: csharp.Language, comments: "comment", literals: "string_literal verbatim_string_literal raw_string_literal character_literal interpolated_string_expression", holes: "interpolation"}
-	Kotlin     = &Grammar{language: kotlin.GetLanguage, comments: "line_comment multiline_comment", literals: "string_literal character_literal", holes: "interpolated_expression"}
+	Kotlin     = &Grammar{language: kotlin.GetLanguage, comments: "line_comment multiline_comment", literals: "string_literal character_literal", holes: "interpolated_expression", fragile: manyHoles}
 	Scala      = &Grammar{language: scala.GetLanguage, comments: "comment block_comment", literals: "string interpolated_string character_literal", holes: "interpolation"}
 	Dart       = &Grammar{language: dart.GetLanguage, comments: "comment documentation_comment", literals: "string_literal", holes: "template_substitution"}
 	Zig        = &Grammar{language: zig.GetLanguage, comments: "comment", literals: "string multiline_string character"}
@@ -58,7 +58,7 @@ var (
 	Proto      = &Grammar{language: proto.GetLanguage, comments: "comment", literals: "string"}
 	Bash       = &Grammar{language: bash.GetLanguage, comments: "comment", literals: "string raw_string ansi_c_string heredoc_body", holes: "command_substitution"}
 	PowerShell = &Grammar{language: powershell.GetLanguage, comments: "comment", literals: "string_literal", holes: "sub_expression"}
-	Ruby       = &Grammar{language: ruby.GetLanguage, comments: "comment", literals: "string heredoc_body regex subshell string_array symbol_array delimited_symbol character uninterpreted", holes: "interpolation"}
+	Ruby       = &Grammar{language: ruby.GetLanguage, comments: "comment", literals: "string heredoc_body regex subshell string_array symbol_array delimited_symbol character uninterpreted", holes: "interpolation", fragile: largeHeredocTags}
 	PHP        = &Grammar{language: php.GetLanguage, comments: "comment", literals: "string encapsed_string heredoc nowdoc shell_command_expression"}
 	Lua        = &Grammar{language: lua.GetLanguage, comments: "comment", literals: "string"}
 	Elixir     = &Grammar{language: elixir.GetLanguage, comments: "comment", literals: "string charlist sigil", holes: "interpolation"}
@@ -71,7 +71,7 @@ var (
 	XML        = &Grammar{language: xml.GetLanguage, comments: "Comment", literals: "AttValue CData"}
 	JSON       = &Grammar{language: json.GetLanguage, comments: "comment", literals: "string"}
 	JSON5      = &Grammar{language: json5.GetLanguage, comments: "comment", literals: "string"}
-	YAML       = &Grammar{language: yaml.GetLanguage, comments: "comment", literals: "double_quote_scalar single_quote_scalar"}
+	YAML       = &Grammar{language: yaml.GetLanguage, comments: "comment", literals: "double_quote_scalar single_quote_scalar", fragile: deeplyIndented}
 	TOML       = &Grammar{language: toml.GetLanguage, comments: "comment", literals: "string"}
 )
 

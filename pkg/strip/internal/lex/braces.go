@@ -127,7 +127,7 @@ func swiftString(s *scanner) bool {
 	}
 	escape := `\` + hashes
 	q := quote{open: `"`, inert: []string{escape + `\`, escape + `"`}, holes: []string{escape + "("}}
-	if rest := SkipBlanks(s.src, min(open+3, len(s.src))); s.hasAt(open, `"""`) && (hashes == "" || s.eol(rest) == rest) {
+	if rest := SkipBlanks(s.src, min(open+3, len(s.src))); s.hasAt(open, `"""`) && (hashes == "" || s.endsLine(rest)) {
 		q.open, q.multiline = `"""`, true
 	}
 	q.closer = q.open + hashes

@@ -151,8 +151,10 @@ var objectiveCSign = NewPattern(`(?m)^[ \t]*(?:#[ \t]*(?:import|include)\b|@(?:i
 
 // ObjectiveC reads Objective-C, and refuses the MATLAB that shares its suffix.
 func ObjectiveC(src []byte) *Reading {
-	if !objectiveCSign().Match(src) {
-		return &Reading{Err: &Error{Reason: "nothing shows that this is Objective-C"}}
+	r := C(src)
+	startsAsC := len(r.Comments) > 0 && r.Comments[0].Start == SkipSpace(src, 0)
+	if !startsAsC && !objectiveCSign().Match(src) {
+		r.Err = &Error{Reason: "nothing shows that this is Objective-C"}
 	}
-	return C(src)
+	return r
 }

@@ -28,7 +28,7 @@ var cssRules = []rule{
 var (
 	// CSS reads CSS. Browsers know no line comments, but they drop what one covers and its author meant it as one.
 	CSS = lexer("/*", append([]rule{
-		when(func(s *scanner) bool { return afterSpace(s) || oneOf(s.at(s.pos-1), ";{}") }, rule{"//", cssLineComment}),
+		when(func(s *scanner) bool { return s.startsLine() || oneOf(s.at(s.prev(s.pos)), ";{}") }, rule{"//", cssLineComment}),
 		doubleQuoted.rule(), singleQuoted.rule(),
 	}, cssRules...)...)
 

@@ -56,9 +56,9 @@ func (s *scanner) instruction(escape byte) {
 	var tags [][][]byte
 	plain := bytes.Clone(arguments)
 	if Among(name, "RUN COPY ADD") {
-		quotes := Words(arguments).Literals
+		words := Words(arguments)
 		for _, at := range dockerHeredoc().FindAllSubmatchIndex(arguments, -1) {
-			if Find(quotes, at[2]-1) < 0 {
+			if Find(words.Literals, at[2]-1) < 0 && Find(words.Comments, at[2]-1) < 0 {
 				tags = append(tags, [][]byte{arguments[at[2]:at[3]], arguments[at[4]:at[5]]})
 				Fill(plain, 'x', Span{at[2] - 2, at[1]})
 			}

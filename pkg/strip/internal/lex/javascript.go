@@ -58,7 +58,7 @@ func (s *scanner) expectsOperand() (expects, sure bool) {
 		keyword := Among(s.wordBefore(s.prev(s.opened)+1), "if while for with await")
 		return keyword, !keyword && !newLine
 	case c == '}':
-		return newLine, false
+		return newLine || !oneOf(s.at(s.pos+1), " \t=(") && !isDigit(s.at(s.pos+1)), false
 	case (c == '+' || c == '-') && s.at(p-1) == c:
 		return false, false
 	case c == '!':
@@ -124,11 +124,16 @@ func jsxElement(s *scanner) bool {
 		}
 		return false
 	}
-	s.guess()
 	if s.match(typeParameters) != nil {
+		s.guess()
 		return false
 	}
-	return s.attempt(s.element) || s.unfinishedElement()
+	if s.attempt(s.element) {
+		s.Unproven = true
+		return true
+	}
+	s.guess()
+	return s.unfinishedElement()
 }
 
 // unfinishedElement fails the scan if a line of an element that is never closed looks like text
@@ -148,6 +153,7 @@ func (s *scanner) element() bool {
 		return false
 	}
 	defer s.ascend()
+	name := s.wordAt(s.pos + 1)
 	closed, ok := s.jsxTag()
 	if closed || !ok {
 		return ok
@@ -167,8 +173,9 @@ func (s *scanner) element() bool {
 			s.pos++
 			s.code('{', '}')
 		case s.has("</") && !oneOf(s.at(s.pos+2), "*/"):
+			matches := s.wordAt(SkipSpace(s.src, s.pos+2)) == name
 			_, ok := s.jsxTag()
-			return ok && s.literal(s.pos-1, s.pos)
+			return ok && matches && s.literal(s.pos-1, s.pos)
 		case !s.element():
 			return false
 		}

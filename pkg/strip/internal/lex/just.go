@@ -21,7 +21,8 @@ var (
 
 // justRecipe reads a recipe from the colon after its name.
 func justRecipe(s *scanner) bool {
-	margin := LineStart(s.src, s.pos)
+	margin := max(s.pos-4096, 0)
+	margin += LineStart(s.src[margin:], s.pos-margin)
 	if oneOf(s.at(s.pos+1), "=:") || !justHeader().Match(s.src[margin:s.pos]) {
 		return false
 	}

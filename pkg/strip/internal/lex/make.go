@@ -33,7 +33,8 @@ func (s *scanner) logicalEnd(i int) int {
 var (
 	makeDefine    = NewPattern(`^[ \t]*(?:(?:override|export|private)[ \t]+)*define(?:[ \t]+[^\s=:+?]|[ \t]*$)`)
 	makeEndef     = NewPattern(`^[ \t]*endef\b`)
-	makeCondition = NewPattern(`^[ \t]*(?:ifn?eq|ifn?def|else|endif)\b`)
+	makeCondition = NewPattern(`^[ \t]*\.?(?:if|ifn?eq|ifn?def|else|endif)\b`)
+	makeStatement = NewPattern(`^\s*(?:#|\$[({]\w+\s|(?:ifn?eq|ifn?def|else|endif|define|-?include|export|override)\b|[^\s=]+\s*[:+?!]*=)`)
 	makePrefix    = NewPattern(`^\.RECIPEPREFIX[ \t]*:*=[ \t]*(\S?)`)
 )
 
@@ -46,7 +47,7 @@ func Make(src []byte) *Reading {
 		start, end := s.pos, s.logicalEnd(s.pos)
 		text := src[start:end]
 		switch {
-		case src[start] == prefix && inRule:
+		case src[start] == prefix && (inRule || !makeStatement().Match(text)):
 			for next := NextLine(src, end); oneShell && s.at(next) == prefix; next = NextLine(src, end) {
 				end = s.logicalEnd(next)
 			}

@@ -148,10 +148,15 @@ func svelteExpression(s *scanner) bool {
 	return true
 }
 
+var escapedQuote = NewPattern(`&(?:quot|apos|#\w+);`)
+
 // script embeds an expression or an attribute, if it could hold a comment.
 func (s *scanner) script(code Span, language string) {
 	text := s.src[code.Start:code.End]
-	if bytes.Contains(text, []byte("/*")) || language != "css" && bytes.Contains(text, []byte("//")) {
+	if bytes.Contains(text, []byte("/*")) || language != "css" && bytes.Count(text, []byte("//")) > bytes.Count(text, []byte("://")) {
+		if escapedQuote().Match(text) {
+			s.fail(code.Start, "code with escaped quotes that may hold a comment")
+		}
 		s.Embeds = append(s.Embeds, Embed{Span: code, Language: language})
 	} else if bytes.ContainsAny(text, "'\"`") {
 		s.Literals = append(s.Literals, code)
@@ -274,6 +279,9 @@ func (m markup) attributes(s *scanner) map[string]string {
 	return values
 }
 
+var eventHandler = NewPattern(`^on(?:(?:dbl|aux)?click|change|input|submit|reset|select|(?:un)?load|error|focus|blur|scroll|resize|toggle|` +
+	`drop|paste|copy|cut|wheel|contextmenu|(?:mouse|key|pointer|touch|drag|before|animation|transition)[a-z]*)$`)
+
 // value reads the value of the named attribute, and returns it without its quotes.
 func (m markup) value(s *scanner, name string) Span {
 	start, q := s.pos, s.at(s.pos)
@@ -286,7 +294,7 @@ func (m markup) value(s *scanner, name string) Span {
 		switch {
 		case name == "style":
 			s.script(value, "css")
-		case strings.HasPrefix(name, "on") || m.vue && name != "" && (oneOf(name[0], ":@#") || strings.HasPrefix(name, "v-")):
+		case eventHandler().MatchString(name) || m.vue && name != "" && (oneOf(name[0], ":@#") || strings.HasPrefix(name, "v-")):
 			s.script(value, "expression")
 		}
 		return value

@@ -31,6 +31,10 @@ func pod(s *scanner) bool {
 	if !isLetter(s.at(s.pos + 1)) {
 		return false
 	}
+	command := strings.TrimRight(s.wordAt(s.pos+1), "123456")
+	if p := s.prev(s.pos); p >= 0 && !oneOf(s.src[p], ";{}") && !Among(command, "pod head over item back begin end for encoding cut") {
+		return s.fail(s.pos, "either an assignment or documentation")
+	}
 	end := len(bytes.TrimRight(s.src, "\r\n"))
 	if cut := s.index(max(s.pos-1, 0), "\n=cut"); cut >= 0 {
 		end = LineEnd(s.src, cut+1)

@@ -29,9 +29,10 @@ type Reading struct {
 	Literals []Span // may enclose comments and other literals, as an interpolated string does
 	Docs     []Span // prose that a grammar does not count as a comment
 	Embeds   []Embed
-	Guesses  []int // offsets at which the lexer chose between two readings
-	Alone    bool  // the text uses a construct that the language's grammar misreads
-	Err      error // why there is no safe reading
+	Guesses  []int  // offsets at which the lexer chose between two readings
+	Alone    bool   // the text uses a construct that the language's grammar misreads
+	Unproven bool   // the text uses a construct on which the lexer is not tested against a front end
+	Err      *Error // why there is no safe reading
 }
 
 // A Lexer reads one language. It is safe for concurrent use.

@@ -239,7 +239,7 @@ func (s *scanner) heredoc(h heredoc) {
 			tag++
 		}
 		after := tag + len(h.tag)
-		if !s.hasAt(tag, h.tag) || s.eol(after) != after && (!h.loose || IsWord(s.at(after))) {
+		if !s.hasAt(tag, h.tag) || !s.endsLine(after) && (!h.loose || IsWord(s.at(after))) {
 			continue
 		}
 		if h.inner != nil {

@@ -215,6 +215,10 @@ func (s *scanner) eol(i int) int {
 	return i
 }
 
+func (s *scanner) endsLine(i int) bool {
+	return i >= len(s.src) || s.src[i] == '\n' || s.src[i] == '\r'
+}
+
 // prev returns the offset of the last byte of code before offset i, or -1.
 func (s *scanner) prev(i int) int {
 	for i--; i >= 0; i-- {

@@ -146,7 +146,7 @@ func (s *scanner) endsComment(end int) bool {
 
 func hereString(s *scanner) bool {
 	start, body := s.pos, SkipBlanks(s.src, s.pos+2)
-	if s.eol(body) != body {
+	if !s.endsLine(body) {
 		return false
 	}
 	end := s.index(body, "\n"+string(s.src[start+1])+"@")

@@ -145,7 +145,7 @@ func dollarQuoted(s *scanner) bool {
 		return false
 	}
 	start, n := s.pos, len(m[0])
-	if strings.EqualFold(s.wordBefore(s.prev(start)+1), "delimiter") && s.eol(start) == start+n {
+	if strings.EqualFold(s.wordBefore(s.prev(start)+1), "delimiter") && s.endsLine(start+n) {
 		return s.fail(start, "a MySQL delimiter")
 	}
 	s.literalThrough(start, start+n, string(m[0]))
@@ -222,7 +222,7 @@ var copyFromStdin = NewPattern(`(?i)^\s*copy\s.*\bfrom\s+stdin\b`)
 
 // copyData reads the rows that follow COPY ... FROM stdin.
 func copyData(s *scanner) bool {
-	if s.eol(s.pos) != s.pos+1 || !copyFromStdin().Match(s.src[LineStart(s.src, s.pos):s.pos]) {
+	if !s.endsLine(s.pos+1) || !copyFromStdin().Match(s.src[LineStart(s.src, s.pos):s.pos]) {
 		return false
 	}
 	return s.literalThrough(s.pos+1, s.pos, "\n\\.")

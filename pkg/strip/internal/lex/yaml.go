@@ -26,7 +26,7 @@ func (y *yamlScanner) line() {
 		y.parent, y.plain, y.flow = -1, false, 0
 	}
 	y.pos = SkipBlanks(y.src, y.pos)
-	if y.pos < y.eol(y.pos) && y.flow == 0 && y.pos-margin <= y.parent {
+	if !y.endsLine(y.pos) && y.flow == 0 && y.pos-margin <= y.parent {
 		y.plain = false
 	}
 	node := -1 // column at which the current node began
@@ -179,7 +179,7 @@ func (y *yamlScanner) blockScalar() bool {
 	start, end := NextLine(y.src, y.pos), y.pos
 	for at := start; at < len(y.src); at = NextLine(y.src, at) {
 		width := y.run(at, ' ')
-		if text := SkipBlanks(y.src, at); text == y.eol(text) {
+		if text := SkipBlanks(y.src, at); y.endsLine(text) {
 			continue
 		}
 		if width < max(indent, y.parent+1) && (y.hasAt(at+width, "{{") || y.hasAt(at+width, "{%")) {
