@@ -6,12 +6,23 @@ import (
 
 	"blind-review/pkg/internal/change"
 	"blind-review/pkg/internal/config"
+	"blind-review/pkg/internal/turn"
 )
 
 // For returns the passes that the settings' checks call for.
-func For(_ context.Context, s *config.Config, _ *change.Change) (chosen []*Pass, err error) {
+func For(ctx context.Context, s *config.Config, c *change.Change) (chosen []*Pass, err error) {
 	if slices.Contains(s.Checks, "pair") {
 		chosen = Pair(s.Mechanical, s.Control)
+	}
+	if slices.Contains(s.Checks, string(ProbesCheck)) {
+		probes, err := probesOf(ctx, c)
+		if err != nil {
+			return nil, err
+		}
+		chosen = append(chosen, probes...)
+	}
+	if judgedAlready := s.TypesOn == "edit" && turn.IsWork(c); slices.Contains(s.Checks, string(TypesCheck)) && !judgedAlready {
+		chosen = append(chosen, Types)
 	}
 	return chosen, nil
 }

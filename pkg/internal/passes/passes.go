@@ -4,6 +4,8 @@ package passes
 import (
 	"embed"
 	"strings"
+
+	"blind-review/pkg/internal/exhibit"
 )
 
 //go:embed prompts
@@ -28,6 +30,15 @@ const (
 	Full                 // the change as written, and read-only tools in the repo
 )
 
+// Check is a family of passes that share a limit on calls. The zero value is the paired review.
+type Check string
+
+// The checks beside the pair. Their claims are neither verified nor merged, and their bucket is the pass's name.
+const (
+	ProbesCheck Check = "probes"
+	TypesCheck  Check = "types"
+)
+
 // Pass is one way of looking for findings.
 type Pass struct {
 	Name      string
@@ -36,14 +47,25 @@ type Pass struct {
 	Checklist string // what to look for
 	Setting   string // what the reviewer has to work with
 	Advisory  bool   // its claims are recorded, but make no finding
+
+	Check    Check
+	Optional bool                         // its failure is a warning
+	Wants    func(*exhibit.File) bool     // if set, the only files that it is shown
+	Brief    func([]*exhibit.File) string // if set, what it is told beside a listing of these files
+	Rules    []string                     // if set, each finding must name one of these ids
+	Warnings []string                     // for the user, about how it was set up
 }
 
-// System is the pass's system prompt, with the user's guidance.
+// Paired reports whether the pass is an arm of the paired review.
+func (p *Pass) Paired() bool { return p.Check == "" }
+
+// System is the pass's system prompt. The user's guidance is for the pair: the others keep to their own question.
 func (p *Pass) System(guidance string) string {
-	if guidance = strings.TrimSpace(guidance); guidance != "" {
-		guidance = "\nThis project adds to the checklist:\n" + guidance + "\n"
+	checklist := p.Checklist
+	if guidance = strings.TrimSpace(guidance); guidance != "" && p.Paired() {
+		checklist += "\nThis project adds to the checklist:\n" + guidance + "\n"
 	}
-	return p.Checklist + guidance + "\n" + p.Setting
+	return checklist + "\n" + p.Setting
 }
 
 // The arms share one checklist, or the pair would compare checklists.

@@ -10,9 +10,18 @@ import (
 // samePlace is how many lines apart two passes' claims may be to count as one, when the verifier has not said.
 const samePlace = 2
 
-// sort turns the claims into findings, one to a defect.
+// sort turns the claims into findings, one to a defect for the pair, and one to a claim for the other checks.
 func (r *Result) sort(claims []*claim) {
-	for _, group := range defects(claims) {
+	var paired []*claim
+	for _, c := range claims {
+		if c.call.Pass.Paired() {
+			paired = append(paired, c)
+		} else {
+			c.Bucket = c.call.Pass.Name
+			r.Findings = append(r.Findings, c.Finding)
+		}
+	}
+	for _, group := range defects(paired) {
 		var standing, refuted []*claim
 		for _, c := range group {
 			switch {

@@ -1,6 +1,7 @@
 package review
 
 import (
+	"cmp"
 	"context"
 	"path"
 	"path/filepath"
@@ -30,14 +31,14 @@ type claim struct {
 }
 
 // check keeps the claims that are about a real place.
-func (p *Plan) check(ctx context.Context) (claims []*claim) {
+func (p *Plan) check(ctx context.Context, calls []*Call) (claims []*claim) {
 	type identity struct {
 		pass              *passes.Pass
 		path, side, claim string
 		line              int
 	}
 	seen := map[identity]bool{}
-	for _, call := range p.Calls {
+	for _, call := range calls {
 		for _, c := range call.Claims {
 			f, ok := p.place(ctx, call, c)
 			if key := (identity{call.Pass, f.Path, f.Side, f.Claim, f.Line}); ok && !seen[key] {
@@ -53,6 +54,9 @@ func (p *Plan) place(ctx context.Context, call *Call, c Claim) (Finding, bool) {
 	var text *exhibit.Text
 	switch {
 	case file != nil:
+		if c.Line == 0 && call.Pass.Check == passes.ProbesCheck { // the whole file, on the side where it exists
+			c.Side = map[bool]string{true: "+", false: "-"}[file.New != nil]
+		}
 		text = file.Side(c.Side)
 	case call.Pass.View == passes.Full && c.Side == "+": // a change can break code that it does not touch
 		text = p.text(ctx, name)
@@ -61,7 +65,11 @@ func (p *Plan) place(ctx context.Context, call *Call, c Claim) (Finding, bool) {
 		return Finding{}, false
 	}
 	line := int(c.Line)
-	if q, ok := text.Locate(c.Quote, line, slip); ok {
+	wholeFile := line == 0 && call.Pass.Check == passes.ProbesCheck
+	q, quoted := text.Locate(c.Quote, line, slip)
+	if wholeFile {
+		line, quoted = firstChanged(file, c.Side), false
+	} else if quoted {
 		line = q.Line
 	}
 	if line < 1 || line > len(text.Lines) {
@@ -71,13 +79,20 @@ func (p *Plan) place(ctx context.Context, call *Call, c Claim) (Finding, bool) {
 		c.Severity = Medium
 	}
 	bounded := func(s string) string { return inert.Cut(strings.TrimSpace(s), maxText) }
-	return Finding{
+	f := Finding{
 		Path: name, Side: c.Side, Line: line, Code: inert.Cut(text.Lines[line-1], maxText),
 		Severity: c.Severity, Confidence: c.Confidence, Category: inert.Line(strings.ToLower(c.Category), 64),
 		Claim: bounded(c.Claim), Evidence: bounded(c.Evidence), Assumption: bounded(c.Assumption),
 		Passes: []string{call.Pass.Name}, Verdict: Unverified,
 		Fingerprint: Fingerprint(name, c.Side, text.Signature(line)), unitHash: store.Sum(call.Page.Text),
-	}, true
+	}
+	if wholeFile {
+		f.WholeFile = cmp.Or(bounded(c.Quote), "no one line is at fault")
+	}
+	if call.Pass.Paired() {
+		return f, true
+	}
+	return p.admit(ctx, call, f, quoted)
 }
 
 // unblind turns the path in an answer into a real one, and finds its file if the reviewer was shown it.

@@ -1,6 +1,7 @@
 package review
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -82,8 +83,15 @@ func closedGlobs(denials host.Denials, gaps []exhibit.Gap) []string {
 	return globs
 }
 
-// pageLimit shares the calls among the passes, keeping one for the verifier.
+// pageLimit shares a check's calls among its passes, so that no check takes from another. The pair keeps one for the verifier.
 func pageLimit(all []*passes.Pass, pass *passes.Pass) int {
+	all = slices.DeleteFunc(slices.Clone(all), func(other *passes.Pass) bool { return other.Check != pass.Check })
+	switch pass.Check {
+	case passes.TypesCheck:
+		return 1
+	case passes.ProbesCheck:
+		return max(1, maxCalls/len(all))
+	}
 	pages, byFile := max(1, (maxCalls-1)/len(all)), 0
 	for _, other := range all {
 		if other.View == passes.Rows {
@@ -97,14 +105,21 @@ func pageLimit(all []*passes.Pass, pass *passes.Pass) int {
 }
 
 func (p *Plan) add(pass *passes.Pass) {
+	set := *p.Set
+	if pass.Wants != nil {
+		set.Files = slices.DeleteFunc(slices.Clone(set.Files), func(f *exhibit.File) bool { return !pass.Wants(f) })
+	}
 	layOut := map[passes.View]func(int) ([]exhibit.Page, []*exhibit.File){
-		passes.Stripped: p.Set.Stripped, passes.Rows: p.Set.Units, passes.Full: p.Set.Full,
+		passes.Stripped: set.Stripped, passes.Rows: set.Units, passes.Full: set.Full,
 	}[pass.View]
 	pages, left := layOut(pageLimit(p.options.Passes, pass))
 	for _, page := range pages {
 		request := reviewer.Request{
 			Pass: pass.Name, System: pass.System(p.options.Settings.Guidance), Prompt: p.prompt(pass, page),
 			Schema: []byte(findingsSchema), Repetition: p.options.Repetition,
+		}
+		if pass.Brief != nil {
+			request.Prompt += pass.Brief(page.Files)
 		}
 		if pass.View == passes.Full {
 			request.Dir, request.Deny = p.change.Root, p.deny
@@ -115,10 +130,10 @@ func (p *Plan) add(pass *passes.Pass) {
 		return
 	}
 	for _, f := range left {
-		p.gap(exhibit.Gap{Path: f.Path, Pass: pass.Name, Fault: !errors.Is(f.Unstripped(), strip.ErrUnknownLanguage),
+		p.gap(pass, exhibit.Gap{Path: f.Path, Fault: !pass.Optional && !errors.Is(f.Unstripped(), strip.ErrUnknownLanguage),
 			Reason: "did not fit in the limit on reviewer calls"})
 	}
-	for _, f := range p.Set.Files {
+	for _, f := range set.Files {
 		if err := f.Unstripped(); err != nil && pass.View != passes.Full && !p.hasGap(f.Path) {
 			p.Gaps = append(p.Gaps, exhibit.Gap{Path: f.Path, Pass: pass.Name, Reason: "withheld from the " + pass.Name + " pass: " + whyUnstripped(err)})
 		}
@@ -129,15 +144,21 @@ func (p *Plan) hasGap(path string) bool {
 	return slices.ContainsFunc(p.Gaps, func(g exhibit.Gap) bool { return g.Path == path })
 }
 
-// gap names a file once. If a second pass misses it too, the gap is no longer one pass's.
-func (p *Plan) gap(g exhibit.Gap) {
-	i := slices.IndexFunc(p.Gaps, func(other exhibit.Gap) bool { return other.Path == g.Path })
+// gap names a file once for each check. If both arms of the pair miss it, the gap is no longer one pass's.
+func (p *Plan) gap(pass *passes.Pass, g exhibit.Gap) {
+	g.Pass = cmp.Or(string(pass.Check), pass.Name)
+	i := slices.IndexFunc(p.Gaps, func(other exhibit.Gap) bool {
+		check := passes.Check(other.Pass)
+		return other.Path == g.Path && (other.Pass == g.Pass || pass.Paired() && check != passes.ProbesCheck && check != passes.TypesCheck)
+	})
 	switch {
 	case i < 0:
 		p.Gaps = append(p.Gaps, g)
 	case p.Gaps[i].Pass != g.Pass:
 		g.Pass, g.Fault = "", g.Fault || p.Gaps[i].Fault
 		p.Gaps[i] = g
+	default:
+		p.Gaps[i].Fault = p.Gaps[i].Fault || g.Fault
 	}
 }
 

@@ -92,12 +92,13 @@ type Result struct {
 
 // Outcome is how one pass went.
 type Outcome struct {
-	Name    string        `json:"name"`
-	State   State         `json:"state"`
-	Reason  string        `json:"reason,omitempty"`
-	Claims  int           `json:"claims"`
-	Dropped int           `json:"dropped"` // claims about a place that does not exist
-	Cost    reviewer.Cost `json:"cost"`
+	Name     string        `json:"name"`
+	State    State         `json:"state"`
+	Reason   string        `json:"reason,omitempty"`
+	Optional bool          `json:"optional,omitempty"`
+	Claims   int           `json:"claims"`
+	Dropped  int           `json:"dropped"` // claims about a place that does not exist
+	Cost     reviewer.Cost `json:"cost"`
 }
 
 // Call is a reviewer call, with the key to its exhibit.
@@ -106,6 +107,8 @@ type Call struct {
 	Pass   *passes.Pass // nil for the verifier
 	Page   exhibit.Page
 	Claims []Claim // as answered, before any check
+
+	unruled int // how many of them were dropped for naming no rule
 }
 
 // Finding is a defect whose place has been checked.
@@ -115,7 +118,9 @@ type Finding struct {
 	Path        string   `json:"path"`
 	Side        string   `json:"side"`
 	Line        int      `json:"line"`
-	Code        string   `json:"code"` // that line as written
+	Code        string   `json:"code"`                 // that line as written
+	WholeFile   string   `json:"whole_file,omitempty"` // why a probe's finding is about the file; Line is then its first changed line
+	Rule        string   `json:"rule,omitempty"`       // the id of the project rule that is broken
 	Severity    Severity `json:"severity"`
 	Confidence  string   `json:"confidence"`
 	Category    string   `json:"category"`

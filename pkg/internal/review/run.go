@@ -22,7 +22,7 @@ func Run(ctx context.Context, c *change.Change, o Options) *Result {
 	s := o.Settings
 	noCommit := strings.Repeat("0", 40)
 	r := &Result{
-		SchemaVersion: 1, Experimental: true, StartedAt: time.Now().UnixMilli(), Warnings: s.Warnings,
+		SchemaVersion: 1, Experimental: true, StartedAt: time.Now().UnixMilli(), Warnings: slices.Clone(s.Warnings),
 		Repo: c.Root, Base: c.Base, Target: c.Target, BaseSHA: cmp.Or(c.BaseSHA, noCommit), HeadSHA: cmp.Or(c.HeadSHA, noCommit),
 		Reviewer: s.Reviewer, Model: s.Model, Effort: s.Effort,
 		Mechanical: slices.ContainsFunc(o.Passes, func(p *passes.Pass) bool { return p.View == passes.Rows }),
@@ -54,11 +54,14 @@ func (r *Result) run(ctx context.Context, c *change.Change, o Options) error {
 			return err
 		}
 		desk := reviewer.NewDesk(o.Reviewer, o.Settings, o.Jobs)
-		p.ask(ctx, desk)
-		claims = p.check(context.WithoutCancel(ctx))
-		if len(claims) > 0 && !slices.ContainsFunc(p.Calls, func(c *Call) bool { return errors.Is(c.Err, reviewer.ErrWaiting) }) {
+		// The pair goes first, and finishes, so that another check cannot spend its time or its money.
+		pair := slices.DeleteFunc(slices.Clone(p.Calls), func(c *Call) bool { return !c.Pass.Paired() })
+		others := slices.DeleteFunc(slices.Clone(p.Calls), func(c *Call) bool { return c.Pass.Paired() })
+		claims = p.ask(ctx, desk, pair, o.Settings.Timeout/4)
+		if len(claims) > 0 && !slices.ContainsFunc(pair, func(c *Call) bool { return errors.Is(c.Err, reviewer.ErrWaiting) }) {
 			r.Calls = append(r.Calls, p.verify(ctx, desk, dir, claims))
 		}
+		claims = append(claims, p.ask(ctx, desk, others, 0)...)
 	}
 	r.conclude(p, claims)
 	if r.State != Waiting {
@@ -67,21 +70,21 @@ func (r *Result) run(ctx context.Context, c *change.Change, o Options) error {
 	return nil
 }
 
-// ask makes the first calls, and keeps the last quarter of the time for the verifier.
-func (p *Plan) ask(ctx context.Context, desk *reviewer.Desk) {
+// ask makes some of the first calls, leaving spare time for what follows, and returns the claims that are about a real place.
+func (p *Plan) ask(ctx context.Context, desk *reviewer.Desk, planned []*Call, spare time.Duration) []*claim {
 	deadline, _ := ctx.Deadline()
-	ctx, cancel := context.WithDeadlineCause(ctx, deadline.Add(-p.options.Settings.Timeout/4), timeout(p.options.Settings.Timeout))
+	ctx, cancel := context.WithDeadlineCause(ctx, deadline.Add(-spare), timeout(p.options.Settings.Timeout))
 	defer cancel()
 	// Each pass's first page goes before any pass's second, so the passes run side by side.
 	turn, seen := map[*reviewer.Call]int{}, map[*passes.Pass]int{}
 	var calls []*reviewer.Call
-	for _, c := range p.Calls {
+	for _, c := range planned {
 		calls, turn[&c.Call] = append(calls, &c.Call), seen[c.Pass]
 		seen[c.Pass]++
 	}
 	slices.SortStableFunc(calls, func(a, b *reviewer.Call) int { return turn[a] - turn[b] })
 	desk.Ask(ctx, calls...)
-	for _, c := range p.Calls {
+	for _, c := range planned {
 		var answer struct{ Findings []Claim }
 		if c.Err == nil {
 			c.Err = json.Unmarshal(c.Answer.JSON, &answer)
@@ -90,6 +93,7 @@ func (p *Plan) ask(ctx context.Context, desk *reviewer.Desk) {
 			c.Claims = answer.Findings
 		}
 	}
+	return p.check(context.WithoutCancel(ctx), planned)
 }
 
 func timeout(limit time.Duration) error {
@@ -101,18 +105,20 @@ func (r *Result) conclude(p *Plan, claims []*claim) {
 	var answered, unanswered int
 	var first *Call
 	overBudget := true
+	// An optional pass fails a review only when there is nothing else to it.
+	spared := slices.ContainsFunc(p.Calls, func(c *Call) bool { return !c.Pass.Optional || c.Err == nil })
 	for _, c := range r.Calls {
 		r.Cost.Add(c.Answer.Cost)
 		switch {
 		case errors.Is(c.Err, reviewer.ErrWaiting):
 			r.State = Waiting
-		case c.Pass != nil && c.Pass.Advisory:
+		case c.Pass != nil && (c.Pass.Advisory || c.Pass.Optional && c.Err != nil && spared):
 		case c.Err != nil:
 			first, overBudget = cmp.Or(first, c), overBudget && errors.Is(c.Err, reviewer.ErrBudget)
 			if c.Pass != nil {
 				unanswered++
 				for _, f := range c.Page.Files {
-					p.gap(exhibit.Gap{Path: f.Path, Pass: c.Pass.Name, Reason: "the reviewer gave no answer"})
+					p.gap(c.Pass, exhibit.Gap{Path: f.Path, Reason: "the reviewer gave no answer"})
 				}
 			}
 		case c.Pass != nil:
@@ -121,8 +127,11 @@ func (r *Result) conclude(p *Plan, claims []*claim) {
 	}
 	for _, pass := range p.options.Passes {
 		r.Passes = append(r.Passes, outcome(pass.Name, pass, r.Calls, claims))
+		r.warn(pass, spared)
 	}
-	r.Passes = append(r.Passes, outcome("verify", nil, r.Calls, nil))
+	if slices.ContainsFunc(p.options.Passes, (*passes.Pass).Paired) {
+		r.Passes = append(r.Passes, outcome("verify", nil, r.Calls, nil))
+	}
 	r.Unreviewed = append(r.Unreviewed, p.Gaps...)
 	slices.SortStableFunc(r.Unreviewed, func(a, b exhibit.Gap) int { return cmp.Compare(a.Path, b.Path) })
 	slices.Sort(r.Files)
@@ -141,7 +150,9 @@ func (r *Result) conclude(p *Plan, claims []*claim) {
 	case fault >= 0:
 		g := r.Unreviewed[fault]
 		r.State, r.Reason = Partial, fmt.Sprintf("%s was left out (%s); review it with --files or by eye, or add it to exclude", g.Path, g.Reason)
-	case len(r.Calls) == 0 && len(r.Unreviewed) > 0:
+	case len(r.Calls) == 0 && len(r.Files) > 0 && slices.Equal(p.options.Passes, []*passes.Pass{passes.Types}) && len(r.Unreviewed) == 0:
+		r.State, r.Reason = Skipped, "no added line has a symptom for the types check"
+	case len(r.Calls) == 0 && len(r.Unreviewed)+len(r.Files) > 0:
 		r.State, r.Reason = Skipped, "no changed code could be sent for review"
 	case len(r.Calls) == 0:
 		r.State, r.Reason = Skipped, "no code changed"
@@ -150,8 +161,27 @@ func (r *Result) conclude(p *Plan, claims []*claim) {
 	}
 }
 
+// warn tells the user what they should know of a pass that its state does not say.
+func (r *Result) warn(pass *passes.Pass, spared bool) {
+	r.Warnings = append(r.Warnings, pass.Warnings...)
+	var failure error
+	unruled := 0
+	for _, c := range r.Calls {
+		if c.Pass == pass && !errors.Is(c.Err, reviewer.ErrWaiting) {
+			failure, unruled = cmp.Or(failure, c.Err), unruled+c.unruled
+		}
+	}
+	if failure != nil && pass.Optional && spared {
+		r.Warnings = append(r.Warnings, fmt.Sprintf("the optional %s pass failed: %v", pass.Name, failure))
+	}
+	if unruled > 0 {
+		r.Warnings = append(r.Warnings, fmt.Sprintf(
+			"%s named no real rule in %d of its claims, which were dropped; `blind-review last --sent --format json` shows them", pass.Name, unruled))
+	}
+}
+
 func outcome(name string, pass *passes.Pass, calls []*Call, claims []*claim) Outcome {
-	o := Outcome{Name: name, State: Skipped}
+	o := Outcome{Name: name, State: Skipped, Optional: pass != nil && pass.Optional}
 	var ok int
 	var failure error
 	for _, c := range calls {

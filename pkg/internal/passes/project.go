@@ -1,0 +1,106 @@
+package passes
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"blind-review/pkg/internal/change"
+	"blind-review/pkg/internal/git"
+	"blind-review/pkg/internal/turn"
+)
+
+// project reads the files that set up a project's probes, by the same rule as its settings: as the
+// checkout has them now, but for an agent's turn as they stood when it began. No link is followed.
+type project struct {
+	ctx      context.Context
+	change   *change.Change
+	warnings []string
+}
+
+type projectFile struct {
+	path string
+	data []byte
+}
+
+// folder returns the wanted files under dir, a slash path from the root that matches in any letter case.
+// Want is given paths from dir.
+func (p *project) folder(dir string, want func(name string) bool) (files []projectFile, err error) {
+	names, err := list(p.change.Root, dir)
+	if err != nil {
+		return nil, err
+	}
+	if turn.IsWork(p.change) {
+		for _, f := range p.change.Files { // the turn may have deleted some
+			names = append(names, f.Path)
+		}
+	}
+	slices.Sort(names)
+	for _, name := range slices.Compact(names) {
+		if len(name) <= len(dir) || !strings.EqualFold(name[:len(dir)+1], dir+"/") || !want(name[len(dir)+1:]) {
+			continue
+		}
+		data, skip := p.read(name)
+		if skip != "" {
+			return nil, fmt.Errorf("cannot use %s (%s); put a plain text file in its place", name, skip)
+		}
+		if data != nil {
+			files = append(files, projectFile{name, data})
+		}
+	}
+	return files, nil
+}
+
+func (p *project) read(name string) ([]byte, change.Skip) {
+	c := p.change
+	changed := c.File(name)
+	switch {
+	case changed == nil || c.Whole || c.Pinned():
+		return change.ReadWithin(c.Root, name)
+	case !turn.IsWork(c):
+		p.warnings = append(p.warnings, fmt.Sprintf("this change edits %s, so the probes ran on its own terms; check that edit by eye", name))
+		return change.ReadWithin(c.Root, name)
+	case changed.Skip == "":
+		return c.ReadBase(p.ctx, name), ""
+	}
+	p.warnings = append(p.warnings, fmt.Sprintf("this turn changed %s, so the probes took it from the last commit", name))
+	if c.BaseSHA == "" {
+		return nil, ""
+	}
+	blobs := git.Repo{Dir: c.Root}.Blobs(p.ctx, change.MaxFile)
+	defer blobs.Close()
+	data, err := blobs.At(c.BaseSHA, name)
+	return data, change.SkipFor(err)
+}
+
+// list returns the slash paths from root of everything under dir that is not a folder.
+func list(root, dir string) (names []string, err error) {
+	at := "."
+	for part := range strings.SplitSeq(dir, "/") {
+		entries, err := os.ReadDir(filepath.Join(root, at))
+		if err != nil && !errors.Is(err, fs.ErrNotExist) {
+			return nil, err
+		}
+		i := slices.IndexFunc(entries, func(e fs.DirEntry) bool { return e.Name() == part })
+		if i < 0 {
+			i = slices.IndexFunc(entries, func(e fs.DirEntry) bool { return strings.EqualFold(e.Name(), part) })
+		}
+		if i < 0 {
+			return nil, nil
+		}
+		if at = path.Join(at, entries[i].Name()); !entries[i].IsDir() {
+			return nil, fmt.Errorf("%s is a file or a link, and links are never followed; put a folder in its place", at)
+		}
+	}
+	names, err = change.Walk(filepath.Join(root, at))
+	for i := range names {
+		names[i] = path.Join(at, names[i])
+	}
+	return names, err
+}

@@ -1,0 +1,151 @@
+package passes
+
+import (
+	"fmt"
+	"os"
+	"path"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strings"
+
+	"blind-review/pkg/internal/change"
+	"blind-review/pkg/internal/host"
+	"blind-review/pkg/internal/inert"
+	"blind-review/pkg/internal/lines"
+	"blind-review/pkg/strip"
+)
+
+const (
+	rulesDir      = projectDir + "/rules"
+	rulesVariable = "CODE_REVIEW_RULES_DIR"
+	maxRules      = 64 << 10 // bytes, which go with every call of the probe
+)
+
+// giveRules adds the project's rules to a probe's checklist, or else the built-in ones.
+func (p *project) giveRules(probe *Pass) error {
+	files, err := p.ruleFiles()
+	if err != nil {
+		return err
+	}
+	if len(files) == 0 {
+		files = []projectFile{{"built-in", []byte(Prompt("probes/rules"))}}
+	}
+	var b strings.Builder
+	for _, f := range files {
+		data, err := strip.Decode(f.data)
+		if err != nil {
+			return fmt.Errorf("the rule file %s is not text; save it as UTF-8, or move it out of the folder", f.path)
+		}
+		text := lines.Split([]byte(strings.ReplaceAll(strings.ReplaceAll(string(data), "\r\n", "\n"), "\r", "\n")))
+		for i := range text {
+			text[i] = inert.Code(strings.TrimRight(strings.TrimPrefix(text[i], "\ufeff"), " \t"))
+		}
+		body := strings.TrimSpace(strings.Join(text, "\n"))
+		if body == "" {
+			return fmt.Errorf("the rule file %s is empty; write the rule in it, or remove it", f.path)
+		}
+		ids := ruleIDs(f.path, body)
+		probe.Rules = append(probe.Rules, ids...)
+		fmt.Fprintf(&b, "\n=== Rule ids: %s\n%s\n", strings.Join(ids, ", "), body)
+	}
+	if b.Len() > maxRules {
+		return fmt.Errorf("the project's rules come to %d KB, over the limit of %d KB; shorten them", b.Len()>>10, maxRules>>10)
+	}
+	probe.Checklist += b.String()
+	return nil
+}
+
+// ruleFiles reads the folder that the environment names, or else the project's.
+func (p *project) ruleFiles() ([]projectFile, error) {
+	denials, err := host.ReadDenials(p.change)
+	if err != nil {
+		return nil, fmt.Errorf("cannot read the Read deny rules: %w", err)
+	}
+	source, dir, named := p, rulesDir, os.Getenv(rulesVariable)
+	if named != "" {
+		abs := filepath.Clean(named)
+		if !filepath.IsAbs(abs) {
+			abs = filepath.Join(p.change.Root, abs)
+		}
+		var inside bool
+		if dir, inside = change.Within(p.change.Root, abs); !inside {
+			abs = change.Real(abs)
+			dir, inside = change.Within(p.change.Root, abs)
+		}
+		if !inside || dir == "." {
+			source, dir = &project{ctx: p.ctx, change: &change.Change{Root: filepath.Dir(abs)}}, filepath.Base(abs)
+		}
+	}
+	files, err := source.folder(dir, isRuleFile)
+	switch {
+	case err != nil:
+		return nil, err
+	case len(files) == 0 && named != "":
+		return nil, fmt.Errorf("%s is %s, which is not a folder with rule files in it; correct it, or unset it", rulesVariable, named)
+	case len(files) == 0:
+		if names, _ := list(p.change.Root, dir); !slices.ContainsFunc(names, isRuleFile) && len(names) > 0 {
+			p.warnings = append(p.warnings, dir+" has no rule file, so the built-in rules apply")
+		}
+	}
+	for _, f := range files {
+		if source == p && denials.Covers(f.path) {
+			return nil, fmt.Errorf("a Read deny rule covers the rule file %s; lift it, or switch %s off", f.path, repoGuard)
+		}
+	}
+	return files, nil
+}
+
+// isRuleFile passes over what editors and systems leave in a folder, its README, and secrets.
+func isRuleFile(name string) bool {
+	base := strings.ToLower(path.Base(name))
+	return !strings.HasPrefix(base, ".") && !strings.HasSuffix(base, "~") && !change.IsSecret(name) &&
+		!slices.Contains([]string{"readme", "thumbs", "desktop"}, strings.TrimSuffix(base, path.Ext(base))) &&
+		!slices.Contains([]string{".bak", ".orig", ".swp"}, path.Ext(base))
+}
+
+const (
+	word = `[\pL\pN]+(?:[-_./][\pL\pN]+)*`
+	// An id outside an id field has a digit or a joint, which tells it from a plain word.
+	marked = `\pL+(?:\pN[\pL\pN]*(?:[-_./][\pL\pN]+)*|(?:[-_./][\pL\pN]+)+)`
+)
+
+var idForms = []*regexp.Regexp{
+	regexp.MustCompile(`(?im)(?:^|[{,])[ \t>*+-]*["'*]*(?:rule[-_ ]?)?id["'*]*[ \t]*[:=][ \t*]*["'` + "`" + `]?(` + word + `)`),                // id: NO-EVAL
+	regexp.MustCompile(`(?im)^#+[ \t]*(?:rule:?[ \t]+)?[*\[` + "`" + `]*(` + marked + `)[*\]` + "`" + `]*(?:[:.]|[ \t]+[-–—(]|$)`),             // ## no-eval: title
+	regexp.MustCompile(`(?m)^#+[ \t]*[*\[` + "`" + `]*(\pL+[-_]?\pN+)\b`),                                                                      // ## SEC-1 Title
+	regexp.MustCompile(`(?m)^(?:[-*+][ \t]+|\d+\.[ \t]+|\|[ \t]*)?[*\[` + "`" + `]*(` + marked + `)(?:[*` + "`" + `]*:|\][^(]|\*\*|[ \t]*\|)`), // - SEC-1: text
+}
+
+// ruleIDs returns the ids that a rule file declares, and its own name if that is the rule's id or may be.
+func ruleIDs(name, text string) (ids []string) {
+	for _, form := range idForms {
+		for _, match := range form.FindAllStringSubmatch(text, -1) {
+			if !slices.Contains(ids, match[1]) {
+				ids = append(ids, match[1])
+			}
+		}
+	}
+	stem := inert.Line(strings.TrimSuffix(path.Base(name), path.Ext(name)), 64)
+	if len(ids) < 2 && !slices.ContainsFunc(ids, func(id string) bool { return strings.EqualFold(id, stem) }) {
+		ids = append(ids, stem)
+	}
+	return ids
+}
+
+// Rule returns the id of the pass's rule that the first of the texts to name one names, or "".
+func (p *Pass) Rule(texts ...string) string {
+	for _, text := range texts {
+		best, at := "", len(text)
+		for _, id := range p.Rules {
+			named := regexp.MustCompile(`(?i)(?:^|[^\pL\pN_-])` + regexp.QuoteMeta(id) + `(?:$|[^\pL\pN_-])`).FindStringIndex(text)
+			if named != nil && (named[0] < at || named[0] == at && len(id) > len(best)) {
+				best, at = id, named[0]
+			}
+		}
+		if best != "" {
+			return best
+		}
+	}
+	return ""
+}

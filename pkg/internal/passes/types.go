@@ -1,0 +1,70 @@
+package passes
+
+import (
+	"iter"
+	"path"
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+	"sync"
+
+	"blind-review/pkg/internal/exhibit"
+	"blind-review/skills"
+)
+
+// Types is the judge of algebraic blindness.
+var Types = &Pass{
+	Name: "types", Check: TypesCheck, View: Stripped, Optional: true, Wants: hasSymptom,
+	Checklist: strings.ReplaceAll(skills.TypesChecklist, "\r\n", "\n"), Setting: Prompt("types"),
+}
+
+// symptom is loose on purpose: a false match costs one call, and a miss costs the finding.
+var symptom = sync.OnceValue(func() *regexp.Regexp {
+	const literal = `(?:["'` + "`" + `]|:\w|-?\d)`
+	return regexp.MustCompile(strings.Join([]string{
+		// An absence, or a number that stands for one.
+		`\b(?:null|NULL|nullptr|nil|None|Nothing|undefined|Option(?:al)?|optional|Maybe|Nullable)\b|[\w>\]]\?(?:[\s:,)=;>]|$)|\W-1\b`,
+		// A tuple: as a type, returned, unpacked, or read by position.
+		`(?i:\b(?:tuple|pair|triple)\b|make_(?:pair|tuple))|(?:->|=>|[:=<\[)]|\breturn|\byield)\s*[(\[{].*,|\b(?:return|yield)\s[^(]*,|\breturn\b.*\)\s*,`,
+		`^\s*(?:(?:let|const|var|val|auto|my|local)\s+)?[(\[]?[\w$]+(?:\s*,\s*[\w$]+)+[)\]]?\s*:?=|\[\d\]|[A-Za-z_)]\._?\d\b|\.(?:first|second|Item\d)\b|\(\(.*,`,
+		// A boolean.
+		`(?i:\b(?:bool|boolean|true|false)\b)`,
+		// A string or a number: declared, compared, matched, returned, passed, or stored under a name that sounds like a concept.
+		`\b(?:str|[Ss]tring|char|[Uu]?[Ii]nt(?:\d+|eger)?|[iuf](?:8|16|32|64|size)|[Ll]ong|short|[Ff]loat\d*|[Dd]ouble|number)\b`,
+		`(?:[=!]=|\b(?:case|when|return|eq|ne)\b|\bin\s*[(\[{]|[eE]quals\w*\()\s*` + literal + `|["'\d]\s*(?:[=!]=|=>|->|\.equals)|\b(?:switch|match)\b`,
+		`,\s*` + literal + `[^(]*\)|(?i:(?:status|state|kind|type|mode|role|level|code|flag|unit|phase)\w*["'\]]*\s*:?[=:]\s*)` + literal,
+	}, "|"))
+})
+
+// untyped are the formats in which nobody can declare a type.
+var untyped = []string{
+	".json", ".jsonc", ".json5", ".yaml", ".yml", ".toml", ".ini", ".cfg", ".conf", ".properties", ".xml", ".svg", ".css", ".scss", ".less",
+	".sh", ".bash", ".zsh", ".mk", ".mod", "makefile", "dockerfile", "justfile",
+}
+
+// hasSymptom reports whether any added line of code is worth the judge's time.
+func hasSymptom(f *exhibit.File) bool {
+	name := strings.ToLower(path.Base(f.Path))
+	if slices.Contains(untyped, name) || slices.Contains(untyped, path.Ext(name)) {
+		return false
+	}
+	for _, code := range Added(f) {
+		if symptom().MatchString(code) {
+			return true
+		}
+	}
+	return false
+}
+
+// Added yields the number and the code of each line whose code the change wrote.
+func Added(f *exhibit.File) iter.Seq2[int, string] {
+	return func(yield func(int, string) bool) {
+		for row := range strings.SplitSeq(f.Unit(0).Text, "\n") {
+			place, code, _ := strings.Cut(row, "|")
+			if n, err := strconv.Atoi(place); err == nil && n > 0 && !yield(n, code) {
+				return
+			}
+		}
+	}
+}

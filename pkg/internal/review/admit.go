@@ -1,0 +1,68 @@
+package review
+
+import (
+	"context"
+	"regexp"
+	"strconv"
+
+	"blind-review/pkg/internal/exhibit"
+	"blind-review/pkg/internal/passes"
+	"blind-review/pkg/internal/store"
+)
+
+// questionSep parts the code's fingerprint from that of the question asked of it.
+const questionSep = "-"
+
+// admit applies what the probes and the types check ask of a finding beyond a real place. Quoted
+// says that the reviewer's quote was found there.
+func (p *Plan) admit(ctx context.Context, call *Call, f Finding, quoted bool) (Finding, bool) {
+	pass := call.Pass
+	if pass.Check == passes.TypesCheck && (f.Side != "+" || !p.Set.File(f.Path).Changed(f.Side, f.Line)) {
+		return f, false
+	}
+	if pass.Rules != nil {
+		if f.Rule = pass.Rule(f.Category, f.Claim, f.Evidence); f.Rule == "" {
+			call.unruled++
+			return f, false
+		}
+		f.Category = f.Rule
+		if pass.Rule(f.Claim) != f.Rule {
+			f.Claim = f.Rule + ": " + f.Claim
+		}
+	}
+	if pass.Check == passes.ProbesCheck && f.Severity == High && !quoted && !p.citesCode(ctx, call, f.Evidence) {
+		f.Severity = Medium
+	}
+	// One line can draw a finding from each check. Reporting or dismissing one must not silence the others.
+	question := pass.Name + "\x00" + f.Rule + "\x00" + strconv.FormatBool(f.WholeFile != "")
+	f.Fingerprint += questionSep + store.Key(question)[:8]
+	f.unitHash = store.Sum(question + f.unitHash)
+	return f, true
+}
+
+var citedPlace = regexp.MustCompile(`([^\s:;,()\[\]"'` + "`" + `]+):(\d+)`)
+
+// citesCode reports whether the evidence names a line that exists, as path:line.
+func (p *Plan) citesCode(ctx context.Context, call *Call, evidence string) bool {
+	for _, place := range citedPlace.FindAllStringSubmatch(evidence, 10) {
+		name, file := p.unblind(call, place[1])
+		text := p.text(ctx, name)
+		if text == nil && file != nil {
+			text = file.Old
+		}
+		if line, _ := strconv.Atoi(place[2]); text != nil && line >= 1 && line <= len(text.Lines) {
+			return true
+		}
+	}
+	return false
+}
+
+// firstChanged is the line that stands for a whole file. File is nil if the change left it alone.
+func firstChanged(file *exhibit.File, side string) int {
+	if file != nil && side == "+" {
+		for line := range passes.Added(file) {
+			return line
+		}
+	}
+	return 1
+}
