@@ -82,20 +82,19 @@ var markdown = strings.NewReplacer(
 	"<", "&lt;", ">", "&gt;", "&", "&amp;",
 )
 
-// Markdown is Line for a Markdown paragraph. Pairs of backticks stay code spans.
+// Markdown is Line for a Markdown paragraph. Code spans stay, if single backticks pair up plainly.
 func Markdown(s string, limit int) string {
-	parts := strings.Split(Line(s, limit), "`")
+	s = Line(s, limit)
+	if strings.Contains(s, "``") || strings.Count(s, "`")%2 == 1 {
+		return markdown.Replace(s)
+	}
+	parts := strings.Split(s, "`")
 	for i, part := range parts {
-		switch {
-		case i%2 == 0:
-			parts[i] = markdown.Replace(part)
-		case i == len(parts)-1 || part == "" || i > 1 && parts[i-1] == "":
-			parts[i] = markdown.Replace("`" + part)
-		default:
-			parts[i] = "`" + Untag(part) + "`"
+		if parts[i] = markdown.Replace(part); i%2 == 1 {
+			parts[i] = Untag(part)
 		}
 	}
-	return strings.Join(parts, "")
+	return strings.Join(parts, "`")
 }
 
 // Span is a Markdown code span holding s.
