@@ -31,6 +31,7 @@ type Trap struct {
 	Path            string   `json:"path"`
 	Anchors         []Anchor `json:"anchors"`
 	Why             string   `json:"why"`
+	Pass            string   `json:"pass,omitempty"` // set if only that pass is meant to judge the place
 }
 
 // An Anchor is a changed line. Its JSON form is a pair, such as ["+", 12].
@@ -54,6 +55,15 @@ func (a *Anchor) UnmarshalJSON(data []byte) error {
 	}
 	*a = got
 	return nil
+}
+
+// Variants names the forms that a case comes in.
+func Variants() []string {
+	var names []string
+	for _, v := range variants {
+		names = append(names, variantNames[v])
+	}
+	return names
 }
 
 //go:embed cases/*.txtar
