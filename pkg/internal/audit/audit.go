@@ -147,7 +147,7 @@ func (r *Report) inspect(body []byte, secrets map[string]string) {
 		}
 	}
 	for _, tool := range gjson.GetBytes(body, "tools.#.name").Array() {
-		if tool.Str != answerTool {
+		if tool.Str != answerTool && tool.Str != placeholderTool {
 			r.Leaks = append(r.Leaks, "a tool that could read the repo: "+tool.Str)
 		}
 	}

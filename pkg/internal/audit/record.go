@@ -17,8 +17,11 @@ import (
 	"blind-review/pkg/internal/reviewer"
 )
 
-// answerTool is the tool through which the CLI has a model answer in a schema.
-const answerTool = "StructuredOutput"
+// The tools that the CLI adds by itself. Neither reads anything.
+const (
+	answerTool      = "StructuredOutput" // how a model answers in a schema
+	placeholderTool = "DeferredToolPlaceholder"
+)
 
 // noFindings is a streamed reply that calls answerTool with an empty list.
 var noFindings = []string{

@@ -10,6 +10,8 @@ import (
 	"os"
 	"strings"
 	"time"
+	"unicode"
+	"unicode/utf8"
 
 	"github.com/tidwall/gjson"
 
@@ -93,8 +95,8 @@ func (r *Reply) Tell(format string, args ...any) {
 	text := inert.Line(fmt.Sprintf(format, args...), 700)
 	if r.Message == "" {
 		r.Message = "blind-review: " + text
-	} else {
-		r.Message = strings.TrimSuffix(r.Message, ".") + ". " + strings.ToUpper(text[:1]) + text[1:]
+	} else if first, size := utf8.DecodeRuneInString(text); size > 0 {
+		r.Message = strings.TrimSuffix(r.Message, ".") + ". " + string(unicode.ToUpper(first)) + text[size:]
 	}
 }
 

@@ -2,12 +2,14 @@ package reviewer
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
 	"fmt"
 	"os"
 	"strconv"
+	"strings"
 	"sync"
 	"time"
 
@@ -118,7 +120,29 @@ func Validate(schema, answer []byte) error {
 		}
 		return fmt.Errorf("%w: %s", ErrMalformed, inert.Line(err.Error(), 160))
 	}
+	if key := miscased(&s, value); key != "" {
+		return fmt.Errorf("%w: the key %q is in the wrong letter case", ErrMalformed, key)
+	}
 	return nil
+}
+
+// miscased finds a key that the schema passes over as unknown, but that Go's decoder would take for a known one.
+func miscased(s *jsonschema.Schema, value any) (key string) {
+	if items, ok := value.([]any); ok && s.Items != nil {
+		for _, item := range items {
+			key = cmp.Or(key, miscased(s.Items, item))
+		}
+	}
+	object, _ := value.(map[string]any)
+	for name, property := range s.Properties {
+		for other := range object {
+			if other != name && strings.EqualFold(other, name) {
+				return other
+			}
+		}
+		key = cmp.Or(key, miscased(property, object[name]))
+	}
+	return key
 }
 
 // reserve gives a call its share of what is left, so that calls made side by side cannot each spend it all.

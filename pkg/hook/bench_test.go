@@ -1,0 +1,106 @@
+package hook_test
+
+import (
+	"fmt"
+	"path/filepath"
+	"slices"
+	"testing"
+	"time"
+
+	"blind-review/pkg/internal/repotest"
+)
+
+// sized is a session in a repo of n committed files, whose hooks run as Claude Code runs them.
+func sized(b *testing.B, n int) (a *agent, launch func(fields repotest.Fields, event ...string) time.Duration) {
+	w := repotest.New(b)
+	for i := range n {
+		w.Write(fmt.Sprintf("d%d/m%d.py", i/100, i), numbered(fmt.Sprint("v", i, "_"), 100))
+	}
+	// Git rereads files that are as new as its index.
+	w.Sh("git init -q && git config gc.auto 0 && git add -A && git commit -qm first && sleep 1.1 && git status -s")
+	w.Set("BLIND_REVIEW_BIN_DIR=" + repotest.Bin(b))
+	a = w.Agent("bench")
+	return a, func(fields repotest.Fields, event ...string) time.Duration {
+		return timed(a, a.Input(fields), append([]string{"/bin/sh", filepath.Join(repotest.Checkout(), "scripts", "hook")}, event...)...)
+	}
+}
+
+func timed(a *agent, input string, argv ...string) time.Duration {
+	start := time.Now()
+	a.Must(a.Exec(input, argv...))
+	return time.Since(start)
+}
+
+// samples reports medians, since a mean follows whatever else the machine was doing.
+type samples map[string][]time.Duration
+
+func (s samples) add(name string, d time.Duration) { s[name] = append(s[name], d) }
+
+func (s samples) report(b *testing.B) {
+	b.ReportMetric(0, "ns/op")
+	for name, all := range s {
+		slices.Sort(all)
+		b.ReportMetric(all[len(all)/2].Seconds()*1000, name+"-ms")
+	}
+}
+
+func BenchmarkHooks(b *testing.B) {
+	for _, n := range []int{200, 5000, 50_000} {
+		b.Run(fmt.Sprint(n, "-files"), func(b *testing.B) {
+			a, launch := sized(b, n)
+			s := samples{}
+			bash := repotest.Fields{"tool_name": "Bash", "tool_input": repotest.Fields{"command": "ls"}}
+			edit := repotest.Fields{"tool_name": "Edit", "tool_input": repotest.Fields{"file_path": a.Path("d0/m0.py")},
+				"tool_response": repotest.Fields{"originalFile": a.Read("d0/m0.py")}}
+			for b.Loop() {
+				s.add("git-status", timed(a, "", "git", "--no-optional-locks", "status", "--porcelain"))
+				baseline, stop, async := launch(nil, "baseline"), launch(nil, "stop"), launch(nil, "stop", "async")
+				s.add("baseline", baseline)
+				s.add("idle-stop", stop)
+				s.add("idle-turn", baseline+stop+async)
+				s.add("track-bash", launch(bash, "track"))
+				s.add("track-edit", launch(edit, "track"))
+				s.add("stop-after-bash", launch(nil, "stop"))
+			}
+			s.report(b)
+		})
+	}
+}
+
+// BenchmarkReview times a Stop that reviews two edits in each of n files, beside its floor: the reviewer's own time.
+func BenchmarkReview(b *testing.B) {
+	for _, n := range []int{20, 200} {
+		b.Run(fmt.Sprint(n, "-files"), func(b *testing.B) {
+			a, launch := sized(b, 200)
+			a.Program("../reviewer/run", "#!/bin/sh\ncat >/dev/null\necho '{\"findings\":[]}'\n")
+			s := samples{}
+			for round := 0; b.Loop(); round++ {
+				launch(nil, "baseline")
+				for i := range n {
+					a.Write(fmt.Sprintf("d%d/m%d.py", i/100, i), fmt.Sprintf("first = %d\n%slast = %[1]d\n", round, numbered(fmt.Sprint("v", i, "_"), 100)))
+				}
+				launch(repotest.Fields{"tool_name": "Bash"}, "track")
+				s.add("stop", launch(nil, "stop"))
+				s.add("reviewer", timed(a, "{}", a.Path("../reviewer/run")))
+			}
+			s.report(b)
+		})
+	}
+}
+
+func TestAOneLineEditSendsLittle(t *testing.T) {
+	t.Parallel()
+	a := repotest.Repo(t, "a.py", numbered("some_setting_", 60)).Agent("one")
+	a.Answer("blind", repotest.Finding("a.py", 61, "mine = 1", "wrong"))
+	a.Prompt()
+	a.Append("a.py", "mine = 1")
+	a.Stop()
+	sent := a.Sent()
+	for _, pass := range []string{"blind", "context", "verify"} {
+		r := sent[pass][0]
+		n := len(r.System) + len(r.Prompt) + len(r.Schema)
+		if t.Logf("%s: %d characters", pass, n); n >= 6000 {
+			t.Errorf("the %s pass got %d characters", pass, n)
+		}
+	}
+}
