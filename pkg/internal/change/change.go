@@ -26,6 +26,7 @@ type Skip string
 // The reasons.
 const (
 	TooLarge   Skip = "larger than 2 MB"
+	Binary     Skip = "binary"
 	Link       Skip = "a symbolic link, which is never followed"
 	NoContent  Skip = "no file content, such as a submodule"
 	Unreadable Skip = "could not be read"

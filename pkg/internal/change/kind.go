@@ -1,6 +1,7 @@
 package change
 
 import (
+	"bytes"
 	"path"
 	"slices"
 	"strings"
@@ -44,7 +45,7 @@ func IsSecret(p string) bool { return named(p, SecretNames) || inFolder(p, Secre
 
 // IsDoc reports whether the path is that of prose.
 func IsDoc(p string) bool {
-	if named(p, []string{"requirements*.txt", "constraints*.txt", "cmakelists.txt"}) {
+	if named(p, []string{"*requirements*.txt", "constraints*.txt", "cmakelists.txt"}) || path.Base(path.Dir(p)) == "requirements" && named(p, []string{"*.txt"}) {
 		return false
 	}
 	return named(p, []string{
@@ -67,6 +68,12 @@ func IsGenerated(p string) bool {
 var generatedFolders = []string{
 	"node_modules", "bower_components", "vendor", "dist", "generated", "__generated__", "__pycache__", "__snapshots__",
 	"site-packages", ".venv", ".tox", ".next", ".nuxt", ".gradle", ".terraform", ".mypy_cache", ".pytest_cache",
+}
+
+// IsBinary reports whether data is plainly not text: it has three NUL bytes in a row early on, which UTF-16 does not.
+func IsBinary(data []byte) bool {
+	start := data[:min(len(data), 8192)]
+	return bytes.Contains(start, []byte{0, 0, 0})
 }
 
 // Reviewable reports whether a file at this path could ever be shown to a reviewer, and so is worth a copy.

@@ -71,7 +71,7 @@ func Select(ctx context.Context, c *change.Change, rules Rules) (*Set, error) {
 			quiet("documentation")
 		case f.Skip != "":
 			_, source := strip.Token(f.Path, nil)
-			fault := source && (f.Skip == change.TooLarge || f.Skip == change.Unreadable || f.Skip == change.NoBaseline)
+			fault := source && (f.Skip != change.Link && f.Skip != change.NoContent && f.Skip != change.Ignored)
 			s.Gaps = append(s.Gaps, Gap{Path: f.Path, Reason: string(f.Skip), Fault: fault})
 		default:
 			open = append(open, f)
@@ -85,7 +85,7 @@ func Select(ctx context.Context, c *change.Change, rules Rules) (*Set, error) {
 			s.Gaps = append(s.Gaps, Gap{Path: f.Path, Reason: string(change.Secret)})
 		case bytes.Equal(f.Base, f.Head):
 		case errors.Is(f.Unreadable, strip.ErrBinary):
-			s.Gaps = append(s.Gaps, Gap{Path: f.Path, Reason: "binary", Fault: source, Err: f.Unreadable})
+			s.Gaps = append(s.Gaps, Gap{Path: f.Path, Reason: string(change.Binary), Fault: source, Err: f.Unreadable})
 		case f.Unreadable != nil:
 			s.Gaps = append(s.Gaps, Gap{Path: f.Path, Reason: "in no known text encoding", Fault: source, Err: f.Unreadable})
 		case f.ChangesCode():

@@ -4,7 +4,6 @@ import (
 	"context"
 	"os"
 	"path/filepath"
-	"strconv"
 	"strings"
 )
 
@@ -115,26 +114,6 @@ func (r Repo) Changed(ctx context.Context, from, to string) ([]Entry, error) {
 		}
 	}
 	return entries, err
-}
-
-// Move is one entry of a reflog.
-type Move struct {
-	To     string
-	Time   int64  // seconds since the epoch
-	Action string // such as "commit (amend): subject"
-}
-
-// Reflog returns the last n moves of ref, newest first, or none if it has no log.
-func (r Repo) Reflog(ctx context.Context, ref string, n int) (moves []Move) {
-	out, _ := r.Run(ctx, "log", "--walk-reflogs", "-z", "--date=unix", "--format=%H %gd %gs", "-n", strconv.Itoa(n), ref, "--")
-	for _, rec := range records(out) {
-		if f := strings.SplitN(rec, " ", 3); len(f) == 3 {
-			_, stamp, _ := strings.Cut(strings.TrimSuffix(f[1], "}"), "@{")
-			when, _ := strconv.ParseInt(stamp, 10, 64)
-			moves = append(moves, Move{f[0], when, f[2]})
-		}
-	}
-	return moves
 }
 
 // Unignored lists the tracked and untracked files under dir that git does not ignore.

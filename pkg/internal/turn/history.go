@@ -129,7 +129,7 @@ func movesSince(ctx context.Context, repo git.Repo, old, now *tree, since time.T
 	if old.Head == now.Head && slices.Equal(old.Log, now.Log) || now.Head == "" {
 		return nil
 	}
-	log := repo.Reflog(ctx, "HEAD", maxMoves)
+	log := repo.Reflog(ctx, maxMoves)
 	end := slices.IndexFunc(log, func(m git.Move) bool { return old.Head != "" && m.Time < since.Unix() })
 	for i := range log {
 		if len(old.Log) > 0 && slices.Equal(log[i:min(i+len(old.Log), len(log))], old.Log) {

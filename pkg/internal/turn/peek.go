@@ -1,10 +1,76 @@
 package turn
 
-import "blind-review/pkg/internal/change"
+import (
+	"bytes"
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"time"
+
+	"blind-review/pkg/internal/change"
+	"blind-review/pkg/internal/store"
+)
 
 const workBase, workTarget = "start of the turn", "this turn"
 
 // IsWork reports whether c is an agent's pending work, and not a change that a person asked to have reviewed.
 func IsWork(c *change.Change) bool {
 	return c != nil && c.Base == workBase && c.Target == workTarget && !c.Pinned()
+}
+
+// Burst is the edits that no one has peeked at yet. It is kept apart from the trail and the pending
+// work, so that looking at edits while the turn runs takes nothing from the review at its end.
+type Burst struct{ session *Session }
+
+// Burst returns the session's.
+func (s *Session) Burst() Burst { return Burst{s} }
+
+func (b Burst) path(elem ...string) string { return b.session.Path("burst", filepath.Join(elem...)) }
+
+// Join adds an edit of the file at path, if that is one of root's that a reviewer may see. Last,
+// which is nil otherwise, reports whether no edit has joined since.
+func (b Burst) Join(ctx context.Context, root, path string, before Version) (last func() bool, err error) {
+	name, inside := change.Within(root, change.Real(path))
+	if !inside || !change.Reviewable(name) || change.Match(".git", name) || !before.Known {
+		return nil, nil
+	}
+	unlock, err := store.Lock(ctx, b.path("lock"), lockWait)
+	if err != nil {
+		return nil, err
+	}
+	defer unlock()
+	file, ticket := b.path("edits", store.Key(root+"\x00"+name)), fmt.Sprint(os.Getpid(), time.Now().UnixNano())
+	if _, absent := os.Stat(file); absent != nil {
+		err = store.Write(file, append([]byte(root+"\x00"+name+"\x00"), before.encode()...))
+	}
+	return func() bool {
+		latest, _ := os.ReadFile(b.path("latest"))
+		return string(latest) == ticket
+	}, errors.Join(err, store.Write(b.path("latest"), []byte(ticket)))
+}
+
+// Take returns root's edited files, from before the burst to now, and starts a new burst.
+func (b Burst) Take(ctx context.Context, root string) (*change.Change, error) {
+	unlock, err := store.Lock(ctx, b.path("lock"), lockWait)
+	if err != nil {
+		return nil, err
+	}
+	defer unlock()
+	c := &change.Change{Root: root, Base: "before the edits", Target: "the latest edits"}
+	entries, _ := os.ReadDir(b.path("edits"))
+	for _, e := range entries {
+		data, _ := os.ReadFile(b.path("edits", e.Name()))
+		parts := bytes.SplitN(data, []byte{0}, 3)
+		if len(parts) < 3 || string(parts[0]) != root {
+			continue
+		}
+		name, before := string(parts[1]), decodeVersion(parts[2])
+		if head, _ := change.ReadWithin(root, name); head != nil && before.Known {
+			c.Files = append(c.Files, change.File{Path: name, Base: before.Data, Head: head})
+		}
+	}
+	c.Sort()
+	return c, os.RemoveAll(b.path("edits"))
 }

@@ -174,6 +174,10 @@ func (c *comparison) file(ctx context.Context, p string) (f pendingFile, changed
 	if f.Head, f.Skip = change.ReadWithin(c.now.Dir, p); f.Skip != "" {
 		return f, true
 	}
+	if change.IsBinary(f.Head) {
+		f.Head, f.Skip = nil, change.Binary
+		return f, true
+	}
 	if later && e.after.Known && !c.trail.mentions(p) && len(c.trail.runs) == 0 {
 		f.Head = e.after.Data
 	}

@@ -7,7 +7,6 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
-	"sync"
 	"time"
 
 	"blind-review/pkg/internal/change"
@@ -121,7 +120,7 @@ func (s *snapshot) copy(t *tree, paths []string) {
 		if !change.Reviewable(p) || s.size+int(e.Size) > maxSnapshot {
 			continue
 		}
-		if data, _ := change.ReadWithin(t.Dir, p); data != nil {
+		if data, _ := change.ReadWithin(t.Dir, p); data != nil && !change.IsBinary(data) {
 			e.Kept, e.Data = true, data
 			t.Files[p], s.size = e, s.size+len(data)
 		}
@@ -130,10 +129,8 @@ func (s *snapshot) copy(t *tree, paths []string) {
 
 func (t *tree) listRepo(ctx context.Context) (paths, nested []string, err error) {
 	repo := git.Repo{Dir: t.Dir}
-	var wg sync.WaitGroup
-	wg.Go(func() { t.Log = repo.Reflog(ctx, "HEAD", 2) })
+	t.Log = repo.Reflog(ctx, 2)
 	status, err := repo.Status(ctx)
-	wg.Wait()
 	if t.Head = status.Head; status.Stashed {
 		t.Stash = repo.Commit(ctx, stashRef)
 	}
@@ -224,7 +221,7 @@ func (t *tree) rewind(ctx context.Context, to time.Time) *tree {
 		}
 	}
 	if len(t.Log) > 0 {
-		log := git.Repo{Dir: t.Dir}.Reflog(ctx, "HEAD", maxMoves)
+		log := git.Repo{Dir: t.Dir}.Reflog(ctx, maxMoves)
 		old.Head, old.Log = "", nil
 		// The reflog counts whole seconds. A move in the second the turn began is taken to be before it.
 		if i := slices.IndexFunc(log, func(m git.Move) bool { return m.Time <= to.Unix() }); i >= 0 {
