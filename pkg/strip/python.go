@@ -83,7 +83,8 @@ func (f *file) strandedStrings(starts []int) {
 	for _, i := range starts {
 		before := bytes.TrimRight(f.masked[:i], " \t\r\n")
 		last, s := before[len(before)-1], f.literals[lex.Find(f.literals, i)]
-		if last == ':' || bytes.IndexByte([]byte(`,([{=+%"`), last) < 0 || len(delimiter(f.text(s))) == 3 && f.afterDefinition(len(before)) {
+		long := len(delimiter(f.text(s))) == 3
+		if !bytes.ContainsRune([]byte(`,([{=+%"`), rune(last)) || long && (last == '"' || f.afterDefinition(len(before))) {
 			f.bareString(i)
 		}
 	}

@@ -2,6 +2,7 @@ package lex
 
 import (
 	"bytes"
+	"encoding/json"
 	"strings"
 )
 
@@ -13,7 +14,13 @@ var TOML = lexer("#",
 )
 
 // JSON reads JSON, with the comments that JSONC and JSON5 allow.
-var JSON = lexer("// /* #",
+func JSON(src []byte) *Reading {
+	r := looseJSON(src)
+	r.Alone = r.Alone || json.Valid(src) // strict JSON has no comments to disagree on
+	return r
+}
+
+var looseJSON = lexer("// /* #",
 	line("//"), block("/*", "*/"), strayCloser, doubleQuoted.rule(), singleQuoted.rule(),
 	rule{"#", func(s *scanner) bool { // no dialect has a use for it but a comment
 		s.Alone = true

@@ -30,7 +30,7 @@ type Reading struct {
 	Docs     []Span // prose that a grammar does not count as a comment
 	Embeds   []Embed
 	Guesses  []int  // offsets at which the lexer chose between two readings
-	Alone    bool   // the text uses a construct that the language's grammar misreads
+	Alone    bool   // the grammar has nothing to add, or is known to misread this text
 	Unproven bool   // the text uses a construct on which the lexer is not tested against a front end
 	Err      *Error // why there is no safe reading
 }
