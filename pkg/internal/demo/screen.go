@@ -66,9 +66,13 @@ func (s *screen) show(event gjson.Result) {
 func (s *screen) edit(result gjson.Result) {
 	s.turnTo("Agent")
 	s.prose(plain, "edits "+result.Get("filePath").Str)
+	blank := true // a run of blank lines is shown as one
 	for _, line := range result.Get("structuredPatch.#.lines|@flatten").Array() {
-		switch text := strings.TrimRight(line.Str, " "); {
-		case len(text) <= 1:
+		text, wasBlank := strings.TrimRight(line.Str, " "), blank
+		switch blank = len(text) <= 1; {
+		case blank && wasBlank:
+		case blank:
+			fmt.Fprintln(s.out)
 		case text[0] == '+':
 			fmt.Fprintln(s.out, "   ", added.Sprint(text))
 		case text[0] == '-':
