@@ -12,8 +12,10 @@ import (
 var prompts embed.FS
 
 // Prompt returns an embedded prompt by name.
-func Prompt(name string) string {
-	text, err := prompts.ReadFile("prompts/" + name + ".md")
+func Prompt(name string) string { return embedded(prompts, "prompts/"+name+".md") }
+
+func embedded(files embed.FS, name string) string {
+	text, err := files.ReadFile(name)
 	if err != nil {
 		panic(err) // names are constants, and start-up reads them all
 	}

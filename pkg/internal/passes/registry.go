@@ -29,7 +29,7 @@ const (
 
 // taken are the names of other passes and buckets.
 var taken = []string{
-	"blind", "context", "control", "verify", "types", "probes", "pair", "visual", "both", "blind-only", "context-only", "divergence",
+	"blind", "context", "control", "verify", "types", "probes", "pair", "visual", "grade", "both", "blind-only", "context-only", "divergence",
 }
 
 var probeName = regexp.MustCompile(`^[a-z][a-z0-9-]{0,39}$`)
@@ -44,9 +44,8 @@ type entry struct{ name, use, checklist string }
 
 // probesOf is the built-in registry under the project's.
 func probesOf(ctx context.Context, c *change.Change) ([]*Pass, error) {
-	builtIn, _ := prompts.ReadFile("prompts/probes/registry.json")
 	var registry []entry
-	for name, use := range gjson.ParseBytes(builtIn).ForEach {
+	for name, use := range gjson.Parse(embedded(prompts, "prompts/probes/registry.json")).ForEach {
 		registry = append(registry, entry{name.Str, use.Str, Prompt("probes/" + name.Str)})
 	}
 	p := &project{ctx: ctx, change: c}

@@ -117,7 +117,7 @@ var idForms = []*regexp.Regexp{
 	regexp.MustCompile(`(?m)^(?:[-*+][ \t]+|\d+\.[ \t]+|\|[ \t]*)?[*\[` + "`" + `]*(` + marked + `)(?:[*` + "`" + `]*:|\][^(]|\*\*|[ \t]*\|)`), // - SEC-1: text
 }
 
-// ruleIDs returns the ids that a rule file declares, and its own name if that is the rule's id or may be.
+// ruleIDs returns the ids that a rule file declares, and its own name if it declares none, or if that may be its one rule's id too.
 func ruleIDs(name, text string) (ids []string) {
 	for _, form := range idForms {
 		for _, match := range form.FindAllStringSubmatch(text, -1) {
@@ -127,7 +127,7 @@ func ruleIDs(name, text string) (ids []string) {
 		}
 	}
 	stem := inert.Line(strings.TrimSuffix(path.Base(name), path.Ext(name)), 64)
-	if len(ids) < 2 && !slices.ContainsFunc(ids, func(id string) bool { return strings.EqualFold(id, stem) }) {
+	if len(ids) == 0 || len(ids) == 1 && !strings.EqualFold(ids[0], stem) && strings.ContainsAny(stem, "-_0123456789") {
 		ids = append(ids, stem)
 	}
 	return ids

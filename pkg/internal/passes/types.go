@@ -13,10 +13,10 @@ import (
 	"blind-review/skills"
 )
 
-// Types is the judge of algebraic blindness.
+// Types is the judge of algebraic blindness. Its checklist is the spot-blindness skill's.
 var Types = &Pass{
 	Name: "types", Check: TypesCheck, View: Stripped, Optional: true, Wants: hasSymptom,
-	Checklist: strings.ReplaceAll(skills.TypesChecklist, "\r\n", "\n"), Setting: Prompt("types"),
+	Checklist: embedded(skills.Files, "spot-blindness/checklist.md"), Setting: Prompt("types"),
 }
 
 // symptom is loose on purpose: a false match costs one call, and a miss costs the finding.
@@ -43,10 +43,13 @@ var untyped = []string{
 	".sh", ".bash", ".zsh", ".mk", ".mod", "makefile", "dockerfile", "justfile",
 }
 
+// testFile matches the paths that by convention hold tests, which the checklist leaves alone.
+var testFile = regexp.MustCompile(`(?:^|/)(?:tests?|__tests__|spec|testdata)/|(?:^|/)test_[^/]*$|(?:[._](?:test|spec)|[a-z]Tests?)\.\w+$`)
+
 // hasSymptom reports whether any added line of code is worth the judge's time.
 func hasSymptom(f *exhibit.File) bool {
 	name := strings.ToLower(path.Base(f.Path))
-	if slices.Contains(untyped, name) || slices.Contains(untyped, path.Ext(name)) {
+	if slices.Contains(untyped, name) || slices.Contains(untyped, path.Ext(name)) || testFile.MatchString(f.Path) {
 		return false
 	}
 	for _, code := range Added(f) {

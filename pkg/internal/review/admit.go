@@ -10,9 +10,6 @@ import (
 	"blind-review/pkg/internal/store"
 )
 
-// questionSep parts the code's fingerprint from that of the question asked of it.
-const questionSep = "-"
-
 // admit applies what the probes and the types check ask of a finding beyond a real place. Quoted
 // says that the reviewer's quote was found there.
 func (p *Plan) admit(ctx context.Context, call *Call, f Finding, quoted bool) (Finding, bool) {
@@ -33,10 +30,7 @@ func (p *Plan) admit(ctx context.Context, call *Call, f Finding, quoted bool) (F
 	if pass.Check == passes.ProbesCheck && f.Severity == High && !quoted && !p.citesCode(ctx, call, f.Evidence) {
 		f.Severity = Medium
 	}
-	// One line can draw a finding from each check. Reporting or dismissing one must not silence the others.
-	question := pass.Name + "\x00" + f.Rule + "\x00" + strconv.FormatBool(f.WholeFile != "")
-	f.Fingerprint += questionSep + store.Key(question)[:8]
-	f.unitHash = store.Sum(question + f.unitHash)
+	f.unitHash = store.Sum(pass.Name + f.unitHash) // two probes may say the same of the same listing, and each needs an id
 	return f, true
 }
 

@@ -92,6 +92,7 @@ func (p *Plan) place(ctx context.Context, call *Call, c Claim) (Finding, bool) {
 	if call.Pass.Paired() {
 		return f, true
 	}
+	f.Text, f.After = text, p.text(ctx, name)
 	return p.admit(ctx, call, f, quoted)
 }
 

@@ -1,10 +1,6 @@
 package review
 
-import (
-	"strings"
-
-	"blind-review/pkg/internal/store"
-)
+import "blind-review/pkg/internal/store"
 
 // Gate splits findings into those that block and those that do not. Known, which may be nil, holds
 // the fingerprints already reported.
@@ -27,10 +23,4 @@ func Gate(findings []Finding, threshold Severity, known map[string]bool) (block,
 // Fingerprint identifies the code with that signature (see exhibit.Text.Signature).
 func Fingerprint(path, side, signature string) string {
 	return store.Key(path + "\x00" + side + "\x00" + signature)
-}
-
-// Marks reports whether a finding's fingerprint is of the code with that signature, whichever check made it.
-func Marks(fingerprint, path, side, signature string) bool {
-	code, _, _ := strings.Cut(fingerprint, questionSep)
-	return code == Fingerprint(path, side, signature)
 }

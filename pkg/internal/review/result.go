@@ -136,6 +136,10 @@ type Finding struct {
 	Fingerprint string   `json:"fingerprint"` // of the code, whatever its line or the claim's wording
 	Dismissed   bool     `json:"dismissed,omitempty"`
 
+	// For the checks beside the pair, and only until the review is stored.
+	Text  *exhibit.Text `json:"-"` // the side of the file that it is on
+	After *exhibit.Text `json:"-"` // the file after the change; nil if it was deleted
+
 	unitHash string // of the exhibit it was found in
 }
 
