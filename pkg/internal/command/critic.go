@@ -1,5 +1,226 @@
 package command
 
-import "github.com/spf13/cobra"
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
 
-func (a *App) criticCommands() []*cobra.Command { return nil }
+	"github.com/spf13/cobra"
+
+	"blind-review/pkg/internal/change"
+	"blind-review/pkg/internal/critic"
+	"blind-review/pkg/internal/inert"
+	"blind-review/pkg/internal/review"
+	"blind-review/pkg/internal/store"
+)
+
+func (a *App) criticCommands() []*cobra.Command {
+	return []*cobra.Command{group("critic", "Judge built pages against their designs by blind A/B",
+		"  blind-review critic add home --reference design/home.png --file site/index.html\n  blind-review critic run\n  blind-review critic calibrate",
+		a.criticRunCommand(), a.criticAddCommand(), a.criticCalibrateCommand())}
+}
+
+// criticOptions are the flags that run and calibrate share.
+type criticOptions struct {
+	repo, out, format string
+	formats           []string
+	jobs              int
+}
+
+func (o *criticOptions) flags(c *cobra.Command, formats ...string) {
+	o.formats = formats
+	c.Flags().StringVar(&o.repo, "repo", ".", "a folder of the repository")
+	c.Flags().StringVar(&o.out, "out", "", "also write the report and relayed requests to `DIR`")
+	c.Flags().StringVar(&o.format, "format", "text", "one of "+strings.Join(formats, ", "))
+	c.Flags().IntVar(&o.jobs, "jobs", critic.Jobs, "reviewer calls to run at once")
+	_ = c.RegisterFlagCompletionFunc("format", cobra.FixedCompletions(formats, cobra.ShellCompDirectiveNoFileComp))
+	settingFlags(c, "model", "effort", "reviewer", "timeout")
+}
+
+func (o *criticOptions) read(c *cobra.Command) (root string, options critic.Options, err error) {
+	if o.format = strings.ToLower(o.format); !slices.Contains(o.formats, o.format) {
+		return "", options, fmt.Errorf("--format cannot be %q; use one of %s", o.format, strings.Join(o.formats, ", "))
+	}
+	if o.jobs < 1 {
+		return "", options, errors.New("--jobs must be at least 1")
+	}
+	if root, err = projectRoot(o.repo); err != nil {
+		return "", options, err
+	}
+	options = critic.Options{Session: os.Getenv("CLAUDE_CODE_SESSION_ID"), Out: o.out, Jobs: o.jobs}
+	if options.Settings, err = settings(c, root); err == nil && o.out != "" {
+		err = claimOut(o.out, &change.Change{Root: root}, false)
+	}
+	return root, options, err
+}
+
+func projectRoot(dir string) (string, error) {
+	if info, err := os.Stat(dir); err != nil || !info.IsDir() {
+		return "", fmt.Errorf("%s is not a folder; give --repo the project's folder", dir)
+	}
+	return change.RootOf(dir), nil
+}
+
+// relayHint ends the message of a run that is waiting.
+func (o *criticOptions) relayHint() string {
+	return fmt.Sprintf(": answer each %s as %s, then run this command again",
+		filepath.Join(o.out, "requests", "ID.json"), filepath.Join(o.out, "answers", "ID.json"))
+}
+
+func (a *App) criticRunCommand() *cobra.Command {
+	var o criticOptions
+	var base, failOn string
+	c := &cobra.Command{
+		Use:   "run",
+		Short: "Judge one round of each pair that the change touches",
+		Long: "Captures each touched pair in " + critic.MapFile + ", and asks a model which of two anonymous images is better.\n" +
+			"The first line is VISUAL_PASS, VISUAL_SKIP:<reason> or VISUAL_NEEDS_WORK:<summary>, which exits 1.",
+		Example: "  blind-review critic run\n  blind-review critic run --base main --fail-on medium\n  blind-review critic run --format html > critic.html",
+		Args:    cobra.NoArgs,
+		RunE:    func(c *cobra.Command, _ []string) error { return a.criticRun(c, &o, base, failOn) },
+	}
+	o.flags(c, "text", "json", "html")
+	c.Flags().StringVar(&base, "base", "", "take the change since the merge base with this `REF`")
+	c.Flags().StringVar(&failOn, "fail-on", "high", "exit 1 from this `SEVERITY` up: high (needs work), medium (lost, in any round) or low (any fault)")
+	return c
+}
+
+func (a *App) criticRun(c *cobra.Command, o *criticOptions, base, failOnFlag string) error {
+	failOn, failErr := threshold(failOnFlag)
+	root, options, err := o.read(c)
+	if err := errors.Join(failErr, err); err != nil {
+		return err
+	}
+	work := &change.Change{Root: root}
+	if _, err := os.Lstat(filepath.Join(root, critic.MapFile)); err == nil && critic.SwitchedOff() == nil {
+		repo, err := change.Open(root)
+		if err != nil {
+			return fmt.Errorf("%s is not in a git repository, so no change can be found; run `git init`, or `blind-review review --checks visual --files PATH`", root)
+		}
+		if work, err = change.Branch(c.Context(), repo, base); err != nil {
+			return err
+		}
+	}
+	done := a.busy("judging")
+	report, err := critic.Run(c.Context(), work, options)
+	done()
+	if err != nil {
+		return err
+	}
+	if report.State == review.Waiting {
+		report.Summary += o.relayHint()
+	}
+	if report.State != review.Skipped {
+		report.Warnings = append(report.Warnings, options.Settings.Warnings...)
+	}
+	var outErr error
+	if o.out != "" {
+		outErr = report.WriteOut(o.out)
+	}
+	write := map[string]func(io.Writer) error{"text": report.Text, "html": report.HTML, "json": func(io.Writer) error { return a.printJSON(report) }}
+	if err := errors.Join(write[o.format](a.Out), outErr); err != nil {
+		return exit(failed, err)
+	}
+	unfinished := report.State == review.Failed || report.State == review.Partial
+	outcome := conclusion(&review.Result{State: report.State, Findings: report.Findings(), Unfinished: unfinished}, cmp.Or(failOn, review.High))
+	if unfinished && o.format == "html" { // the page may be going to a file
+		return errors.Join(outcome, errors.New(report.Reason))
+	}
+	return outcome
+}
+
+func (a *App) criticAddCommand() *cobra.Command {
+	var repo string
+	var n critic.NewPair
+	c := &cobra.Command{
+		Use:   "add ID --reference FILE|URL (--route ROUTE | --file FILE)",
+		Short: "Add a pair to " + critic.MapFile,
+		Example: `  blind-review critic add home --reference design/home.png --file site/index.html
+  blind-review critic add settings --reference design/prototype/settings.html --route /settings \
+    --base-url http://localhost:3000 --paths 'src/settings/**' --viewport phone=390x844`,
+		RunE: func(c *cobra.Command, args []string) error {
+			if len(args) != 1 || n.Reference == "" || (n.Route == "") == (n.File == "") {
+				return errors.New("critic add needs one ID, --reference, and either --route or --file; put quotes around a glob, and see `blind-review critic add --help`")
+			}
+			root, err := projectRoot(repo)
+			if err != nil {
+				return err
+			}
+			s, err := settings(c, root)
+			if err != nil {
+				return err
+			}
+			n.ID = args[0]
+			if err := critic.Add(root, n, s); err != nil {
+				return fmt.Errorf("nothing was added: %w", err)
+			}
+			_, err = fmt.Fprintf(a.Out, "Added %s to %s. `blind-review critic run` judges it when its files change.\n", inert.Code(n.ID), critic.MapFile)
+			if err == nil && !slices.Contains(s.Checks, critic.Check) {
+				_, err = fmt.Fprintf(a.Out, "To have it judged after each turn: `blind-review config set checks %s,visual`.\n", strings.Join(s.Checks, ","))
+			}
+			return err
+		},
+	}
+	c.Flags().StringVar(&repo, "repo", ".", "a folder of the repository")
+	c.Flags().StringVar(&n.Reference, "reference", "", "the design: an HTML page, a PNG or an address")
+	c.Flags().StringVar(&n.Route, "route", "", "the built page, as a route under the map's base_url")
+	c.Flags().StringVar(&n.File, "file", "", "the built page, as an HTML page or a PNG")
+	c.Flags().StringVar(&n.BaseURL, "base-url", "", "where the site is served, if the map does not say yet")
+	c.Flags().StringVar(&n.Lens, "lens", "ui", "what the critic looks for")
+	c.Flags().StringArrayVar(&n.Paths, "paths", nil, "a `GLOB` of files that make the page; may be repeated")
+	c.Flags().StringSliceVar(&n.Viewports, "viewport", nil, "a viewport as `NAME=WIDTHxHEIGHT`; may be repeated (default desktop=1280x800)")
+	return c
+}
+
+func (a *App) criticCalibrateCommand() *cobra.Command {
+	var o criticOptions
+	c := &cobra.Command{
+		Use:     "calibrate [LENS...]",
+		Short:   "Try the critic on images whose answers are known",
+		Long:    "Puts each lens's fixtures to the model both ways round, and exits 1 if any one answer is wrong. It needs no browser.",
+		Example: "  blind-review critic calibrate\n  blind-review critic calibrate ui --model opus",
+		RunE:    func(c *cobra.Command, lenses []string) error { return a.criticCalibrate(c, &o, lenses) },
+	}
+	o.flags(c, "text", "json")
+	return c
+}
+
+func (a *App) criticCalibrate(c *cobra.Command, o *criticOptions, lenses []string) error {
+	root, options, err := o.read(c)
+	if err != nil {
+		return err
+	}
+	done := a.busy("calibrating")
+	result, err := critic.Calibrate(c.Context(), root, lenses, options)
+	done()
+	if err != nil {
+		return err
+	}
+	if result.State == review.Waiting {
+		result.Reason += o.relayHint()
+	}
+	if o.format == "json" {
+		err = a.printJSON(result)
+	} else {
+		err = result.Text(a.Out)
+	}
+	if o.out != "" {
+		err = errors.Join(err, store.WriteJSON(filepath.Join(o.out, "report.json"), result))
+	}
+	switch {
+	case err != nil:
+		return exit(failed, err)
+	case result.State == review.Waiting:
+		return waiting
+	case result.Misses > 0:
+		return gateFailed
+	case result.State == review.Failed:
+		return failed
+	}
+	return nil
+}
