@@ -64,7 +64,7 @@ func armsFor(ctx context.Context, names []string, s *config.Config, work *change
 	}
 	var arms []arm
 	for _, p := range all {
-		if !slices.Contains(Arms, p.Name) {
+		if !p.Paired() {
 			arms = append(arms, arm{p.Name, []*passes.Pass{p}})
 		}
 	}

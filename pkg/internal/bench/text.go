@@ -147,17 +147,21 @@ func withoutRepeats(rows [][]string) [][]string {
 // HistoryText is one row for each run.
 func HistoryText(entries []Entry) string {
 	rows := [][]string{{"recorded (UTC)", "id", "bench", "arm", "commit", "model", "effort", "brief", "cases", "reps",
-		"recall", "needs context", "false alarm", "extra", "stability", "overlap", "same input", "tokens", "id check"}}
+		"recall", "needs context", "false alarm", "extra", "stability", "overlap", "same input", "all defects by meaning", "twin alarms", "tokens", "id check"}}
 	for _, e := range entries {
 		s, check := e.Scores, "ok"
 		if !e.Intact {
 			check = "differs"
 		}
+		var all Group
+		if i := slices.IndexFunc(e.Arms, func(a ArmScore) bool { return a.Name == e.Arm && len(a.Groups) > 0 }); i >= 0 {
+			all = e.Arms[i].Groups[0]
+		}
 		rows = append(rows, []string{
 			time.UnixMilli(e.RecordedAt).UTC().Format("2006-01-02 15:04"), cmp.Or(e.ID, none), strings.TrimPrefix(e.Bench, "blind-review-"), cmp.Or(e.Arm, none),
 			fmt.Sprintf("%.7s", e.RepoCommit), e.Model, cmp.Or(e.Effort, none), e.BriefSHA256, fmt.Sprintf("%d (%s)", e.Cases, e.CasesSHA256), fmt.Sprint(e.Reps),
 			s.Recall.String(), s.ContextRequired.String(), s.SafeAlarms.String(), s.Extra.String(), s.Stability.String(), s.Jaccard.String(),
-			fmt.Sprint(s.InputIdentical), fmt.Sprint(e.Tokens), check,
+			fmt.Sprint(s.InputIdentical), cmp.Or(all.Meaning, &Rates{}).Recall.String(), all.TwinAlarms.String(), fmt.Sprint(e.Tokens), check,
 		})
 	}
 	var b strings.Builder

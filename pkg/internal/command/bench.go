@@ -23,7 +23,7 @@ import (
 func (a *App) benchCommands() []*cobra.Command {
 	return []*cobra.Command{group("bench", "Measure the review on cases whose defects are known",
 		"  blind-review bench run --case 'go-*.lying' --reps 1\n  blind-review bench summary",
-		a.benchRunCommand(), a.benchSummaryCommand())}
+		a.benchRunCommand(), a.benchSummaryCommand(), a.benchExportCommand())}
 }
 
 type benchOptions struct {
@@ -90,7 +90,11 @@ func (o *benchOptions) prepare(c *cobra.Command) (err error) {
 	case o.Out != "" && o.casesDir != "" && change.Real(o.Out) == change.Real(o.casesDir):
 		return errors.New("--out is the folder of the cases; choose a folder of its own")
 	}
-	o.Private = o.casesDir != ""
+	if o.Private = o.casesDir != ""; o.Private && o.Out != "" {
+		if err := bench.CheckPrivate(o.Out); err != nil {
+			return err
+		}
+	}
 	if o.results = cmp.Or(o.results, bench.ResultsFile(o.Private)); o.record {
 		if err := bench.CheckResults(o.results, o.Private); err != nil {
 			return err
@@ -230,4 +234,40 @@ func (a *App) benchSummary(results, format string) error {
 	}
 	_, err = io.WriteString(a.Out, cmp.Or(bench.HistoryText(all), "No run is recorded; `blind-review bench run --record` adds one.\n"))
 	return err
+}
+
+func (a *App) benchExportCommand() *cobra.Command {
+	var out string
+	c := &cobra.Command{
+		Use:   "export --out DIR",
+		Short: "Turn the ledger's fixed defects into cases",
+		Long: "Writes a case for each accepted finding and each escape that has a fix commit. The cases hold your code, with what\n" +
+			"looks like a secret redacted, so DIR may not be inside a git checkout.",
+		Example: "  blind-review bench export --out ~/review-cases\n  blind-review bench run --cases-dir ~/review-cases",
+		Args:    cobra.NoArgs,
+		RunE: func(c *cobra.Command, _ []string) error {
+			if out == "" {
+				return errors.New("export needs --out DIR, a folder outside any git checkout")
+			}
+			stop := a.busy("exporting")
+			done, err := bench.Export(c.Context(), out)
+			if stop(); err != nil {
+				return err
+			}
+			for _, warning := range done.Warnings {
+				a.benchNote(warning)
+			}
+			text := fmt.Sprintf("Exported %s to %s.", report.Count(done.Written, "case"), inert.Code(out))
+			if done.Removed > 0 {
+				text += fmt.Sprintf(" Removed %s no longer accepted.", report.Count(done.Removed, "case"))
+			}
+			if done.Written == 0 {
+				text += " A case needs `blind-review mark ID accepted --commit FIX` or `blind-review escape --commit FIX`."
+			}
+			_, err = fmt.Fprintln(a.Out, text)
+			return err
+		},
+	}
+	c.Flags().StringVar(&out, "out", "", "write the cases to `DIR`")
+	return c
 }
