@@ -22,7 +22,7 @@ func (a *App) lastCommand() *cobra.Command {
 	c := &cobra.Command{
 		Use:     "last",
 		Short:   "Show the last review, and what was sent",
-		Example: "  blind-review last\n  blind-review last --sent\n  blind-review last --format json",
+		Example: "  blind-review last\n  blind-review last --sent\n  blind-review last --format html > review.html",
 		Args:    cobra.NoArgs,
 		RunE:    func(*cobra.Command, []string) error { return a.last(repo, format, sent) },
 	}
@@ -37,7 +37,7 @@ func (a *App) last(repo, format string, sent bool) error {
 	if err != nil {
 		return err
 	}
-	forPeople := format == "" || strings.EqualFold(format, "text")
+	forPeople := isText(format)
 	result, dir, err := runs.Last(change.RootOf(repo))
 	if errors.Is(err, runs.ErrNone) && forPeople {
 		_, err = fmt.Fprintf(a.Out, "blind-review: %v\n", err)
@@ -58,6 +58,10 @@ func (a *App) last(repo, format string, sent bool) error {
 		return a.printJSON(map[string]any{"schema_version": 1, "run_id": result.RunID, "calls": exchanges})
 	case sent:
 		return report.Requests(a.Out, requests)
+	}
+	runs.Refresh(result)
+	if strings.EqualFold(format, "html") {
+		return report.HTMLWith(a.Out, result, runs.Views(dir))
 	}
 	if err := write(a.Out, result); err != nil || !forPeople {
 		return err

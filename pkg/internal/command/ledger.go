@@ -1,5 +1,180 @@
 package command
 
-import "github.com/spf13/cobra"
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"strings"
 
-func (a *App) ledgerCommands() []*cobra.Command { return nil }
+	"github.com/spf13/cobra"
+
+	"blind-review/pkg/internal/config"
+	"blind-review/pkg/internal/inert"
+	"blind-review/pkg/internal/ledger"
+	"blind-review/pkg/internal/report"
+	"blind-review/pkg/internal/runs"
+	"blind-review/pkg/strip"
+)
+
+func (a *App) ledgerCommands() []*cobra.Command {
+	ingest := &cobra.Command{Use: ledger.IngestCommand, Hidden: true, Args: cobra.ExactArgs(1), RunE: func(c *cobra.Command, args []string) error {
+		return ledger.Ingest(c.Context(), args[0])
+	}}
+	return []*cobra.Command{a.logCommand(), a.logPairCommand(), a.markCommand(), a.escapeCommand(), a.reconcileCommand(), a.summaryCommand(), ingest}
+}
+
+func (a *App) warn(warnings ...string) {
+	for _, w := range warnings {
+		fmt.Fprintln(a.Err, "blind-review: warning:", inert.Line(w, 1000))
+	}
+}
+
+// ingest sends the ledger to hippo. In a chat it does not wait, as the user's turn would wait too.
+func (a *App) ingest(ctx context.Context) error {
+	if a.chat {
+		ledger.IngestLater()
+		return nil
+	}
+	return ledger.Ingest(ctx, ledger.Path())
+}
+
+// wrote ends a command that has added to the ledger.
+func (a *App) wrote(ctx context.Context, format string, args ...any) error {
+	_, err := fmt.Fprintln(a.Out, inert.Code(fmt.Sprintf(format, args...)))
+	if problem := a.ingest(ctx); problem != nil {
+		a.warn(problem.Error())
+	}
+	return err
+}
+
+// ingestReview is ingest after a review, whose user may never have heard of hippo.
+func (a *App) ingestReview(ctx context.Context, recorded runs.Recorded) {
+	if !recorded.Grew {
+		return
+	}
+	if err := a.ingest(ctx); err != nil && !errors.Is(err, ledger.ErrNoHippo) {
+		a.warn(err.Error())
+	}
+}
+
+func (a *App) readLedger() (*ledger.Ledger, error) {
+	l, err := ledger.Read()
+	a.warn(l.Warnings...)
+	return l, err
+}
+
+func (a *App) logCommand() *cobra.Command {
+	var out string
+	c := &cobra.Command{
+		Use:     "log --out DIR",
+		Short:   "Add a mechanical review's out folder to the ledger",
+		Long:    "Adds the run and the findings in a mechanical review's out folder to the ledger, unless they are there.\nA review logs itself, so this is for folders that something else wrote.",
+		Example: "  blind-review log --out /tmp/review",
+		Args:    cobra.NoArgs,
+		RunE: func(c *cobra.Command, _ []string) error {
+			if out == "" {
+				return errors.New("log needs --out DIR, the out folder of a mechanical review")
+			}
+			id, added, err := runs.LogOut(c.Context(), out)
+			if err != nil {
+				return err
+			}
+			if len(added) == 0 {
+				_, err = fmt.Fprintf(a.Out, "Run %s is already in the ledger; nothing was added.\n", inert.Code(id))
+				return err
+			}
+			found := 0
+			for _, record := range added {
+				if f, ok := record.(*ledger.Finding); ok {
+					found++
+					fmt.Fprintln(a.Out, findingLine(f))
+				}
+			}
+			return a.wrote(c.Context(), "Logged run %s with %s in %s.", id, report.Count(found, "finding"), ledger.Path())
+		},
+	}
+	c.Flags().StringVar(&out, "out", "", "the review's out `DIR`")
+	return c
+}
+
+func findingLine(f *ledger.Finding) string {
+	return inert.Line(fmt.Sprintf("%s %s:%d %s", f.ID, f.Path, f.Line, f.Claim), 200)
+}
+
+func (a *App) logPairCommand() *cobra.Command {
+	return &cobra.Command{
+		Use:     "log-pair [record.json]",
+		Short:   "Add a record from elsewhere to the pair log",
+		Long:    "Appends one JSON object, from the file or else from standard input, to the pair log.\nrecorded_at and poc are filled in if they are absent.",
+		Example: "  blind-review log-pair record.json\n  grade-pair | blind-review log-pair",
+		Args:    cobra.MaximumNArgs(1),
+		RunE: func(_ *cobra.Command, args []string) error {
+			record, err := a.readPair(args)
+			if err == nil {
+				err = ledger.AppendPair(record, false)
+			}
+			if err == nil {
+				_, err = fmt.Fprintf(a.Out, "Logged the pair in %s.\n", inert.Code(ledger.PairsPath()))
+			}
+			return err
+		},
+	}
+}
+
+func (a *App) readPair(args []string) ([]byte, error) {
+	const most = 16 << 20
+	in, name := a.In, "standard input"
+	if len(args) == 1 && args[0] != "-" {
+		f, err := os.Open(args[0])
+		if err != nil {
+			return nil, fmt.Errorf("cannot read the record: %w", err)
+		}
+		defer f.Close()
+		in, name = f, args[0]
+	}
+	data, err := io.ReadAll(io.LimitReader(in, most+1))
+	if err != nil {
+		return nil, fmt.Errorf("cannot read the record: %w", err)
+	} else if len(data) > most {
+		return nil, fmt.Errorf("%s is over 16 MB; log one record at a time", name)
+	}
+	if data, err = strip.Decode(data); err != nil {
+		return nil, fmt.Errorf("%s is not text (%w); save it as UTF-8", name, err)
+	} else if strings.TrimSpace(string(data)) == "" {
+		return nil, fmt.Errorf("%s is empty; give one JSON object", name)
+	}
+	doc, err := config.Object(data, name)
+	return []byte(doc.Raw), err
+}
+
+func (a *App) reconcileCommand() *cobra.Command {
+	return &cobra.Command{
+		Use:     "reconcile",
+		Short:   "Mark open findings whose code has since changed as likely addressed",
+		Long:    "Marks an open finding on an added line likely-addressed when no line of its file has that code any more.\nComments are left out of the comparison, so adding one addresses nothing.",
+		Example: "  blind-review reconcile",
+		Args:    cobra.NoArgs,
+		RunE: func(c *cobra.Command, _ []string) error {
+			l, err := a.readLedger()
+			if err != nil {
+				return err
+			}
+			done, err := runs.Reconcile(c.Context(), l)
+			if err != nil {
+				return err
+			}
+			for _, f := range done.Addressed {
+				fmt.Fprintln(a.Out, findingLine(f))
+			}
+			line := fmt.Sprintf("%s marked likely-addressed, %d unchanged, %d passed over for want of the file or the line.",
+				report.Count(len(done.Addressed), "finding"), done.Stand, done.PassedOver)
+			if len(done.Addressed) > 0 {
+				return a.wrote(c.Context(), "%s", line)
+			}
+			_, err = fmt.Fprintln(a.Out, line)
+			return err
+		},
+	}
+}

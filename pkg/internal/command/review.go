@@ -3,6 +3,7 @@ package command
 import (
 	"errors"
 	"fmt"
+	"io"
 	"os"
 	"path/filepath"
 	"slices"
@@ -24,7 +25,7 @@ import (
 type reviewOptions struct {
 	target
 	out, format, failOn string
-	dryRun              bool
+	dryRun, sidecar     bool
 	jobs                int
 }
 
@@ -39,6 +40,8 @@ func (a *App) reviewCommand() *cobra.Command {
   blind-review review v1.2.0..v1.3.0 --format markdown
   blind-review review --pr 42
   blind-review review --files src/auth.py
+  blind-review review --sidecar
+  blind-review review --format html > review.html
   blind-review review --dry-run`,
 		RunE: func(c *cobra.Command, args []string) error { return a.review(c, args, &o) },
 	}
@@ -48,6 +51,7 @@ func (a *App) reviewCommand() *cobra.Command {
 	c.Flags().StringVar(&o.out, "out", "", "also write the report, units and relayed requests to `DIR`")
 	c.Flags().StringVar(&o.failOn, "fail-on", "", "exit 1 on a finding of this `SEVERITY` or above: high, medium or low")
 	c.Flags().BoolVar(&o.dryRun, "dry-run", false, "print what each reviewer would be sent, and send nothing")
+	c.Flags().BoolVar(&o.sidecar, "sidecar", false, "log the pair, say one line, and fail no gate")
 	c.Flags().IntVar(&o.jobs, "jobs", 4, "reviewer calls to run at once")
 	return c
 }
@@ -61,6 +65,9 @@ func (a *App) review(c *cobra.Command, args []string, o *reviewOptions) error {
 	}
 	if o.jobs < 1 {
 		return errors.New("--jobs must be at least 1")
+	}
+	if o.sidecar {
+		s.Checks, failOn = runs.WithPair(s.Checks), ""
 	}
 	work, err := o.load(c.Context(), c, args)
 	if err != nil {
@@ -100,10 +107,11 @@ func (a *App) review(c *cobra.Command, args []string, o *reviewOptions) error {
 		result.Reason += fmt.Sprintf(": answer each %s as %s, then run this command again",
 			filepath.Join(o.out, "requests", "ID.json"), filepath.Join(o.out, "answers", "ID.json"))
 	}
-	if err := runs.Save(result); err != nil {
-		result.Warnings = append(result.Warnings, err.Error())
-	}
-	if notice := runs.Notice(result, s); notice != "" {
+	recorded := a.record(result, work)
+	defer a.ingestReview(c.Context(), recorded)
+	if o.sidecar && isText(o.format) {
+		write = a.sidecarWriter(recorded, write)
+	} else if notice := runs.Notice(result, s); notice != "" {
 		result.Warnings = append(result.Warnings, notice)
 	}
 	var outErr error
@@ -114,6 +122,25 @@ func (a *App) review(c *cobra.Command, args []string, o *reviewOptions) error {
 		return exit(failed, err)
 	}
 	return conclusion(result, failOn)
+}
+
+// record logs a review that was asked for, and marks its dismissed findings.
+func (a *App) record(r *review.Result, work *change.Change) runs.Recorded {
+	return runs.Record(r, runs.Occasion{Session: os.Getenv("CLAUDE_CODE_SESSION_ID"), Pinned: work.Pinned()})
+}
+
+func isText(format string) bool { return format == "" || strings.EqualFold(format, "text") }
+
+// sidecarWriter says the one line for a whole review, and leaves any other to full.
+func (a *App) sidecarWriter(recorded runs.Recorded, full func(io.Writer, *review.Result) error) func(io.Writer, *review.Result) error {
+	return func(w io.Writer, r *review.Result) error {
+		if r.State != review.Reviewed {
+			return full(w, r)
+		}
+		a.warn(r.Warnings...)
+		_, err := fmt.Fprintln(w, runs.SidecarLine(r, recorded))
+		return err
+	}
 }
 
 // claimOut makes sure of the out folder before any money is spent, and keeps its files out of the change.

@@ -1,4 +1,5 @@
-// Package runs keeps recent reviews, with what was sent and answered, and writes a review's --out folder.
+// Package runs is what becomes of a review: it goes in the ledger and the pair log, is kept for a
+// while with what was sent and answered, and may be written to an --out folder.
 package runs
 
 import (
@@ -11,6 +12,7 @@ import (
 	"time"
 
 	"blind-review/pkg/internal/config"
+	"blind-review/pkg/internal/report"
 	"blind-review/pkg/internal/review"
 	"blind-review/pkg/internal/reviewer"
 	"blind-review/pkg/internal/store"
@@ -47,6 +49,9 @@ func Save(r *review.Result) error {
 	sweep()
 	dir := store.Path("runs", fmt.Sprintf("%013d-%s", time.Now().UnixMilli(), r.RunID))
 	err := store.WriteJSON(filepath.Join(dir, "sent.json"), exchanges)
+	if err == nil && len(r.Findings) > 0 {
+		err = store.WriteJSON(filepath.Join(dir, "views.json"), report.Views(r))
+	}
 	if err == nil {
 		err = store.WriteJSON(filepath.Join(dir, "report.json"), r)
 	}
@@ -102,6 +107,12 @@ func Last(repo string) (last *review.Result, dir string, err error) {
 func Sent(dir string) (exchanges []Exchange, err error) {
 	err = store.ReadJSON(filepath.Join(dir, "sent.json"), &exchanges)
 	return exchanges, err
+}
+
+// Views returns the code around the findings of the review stored in dir, if that was kept.
+func Views(dir string) (views map[string]report.View) {
+	_ = store.ReadJSON(filepath.Join(dir, "views.json"), &views)
+	return views
 }
 
 // Notice says what reviews use and who pays, the first time that one makes a call. After that it is empty.

@@ -9,11 +9,12 @@ import (
 	"blind-review/pkg/internal/exhibit"
 	"blind-review/pkg/internal/host"
 	"blind-review/pkg/internal/review"
+	"blind-review/pkg/internal/runs"
 	"blind-review/pkg/internal/turn"
 )
 
 // follow looks at what the change did about the open findings. One whose code has gone is closed.
-// One that was answered with a comment alone stays open, and the user is told once.
+// One that was answered with a comment alone stays open, and the user is told once, unless they have dismissed it.
 func follow(ctx context.Context, open []turn.Reported, c *change.Change, reply *host.Reply) (still []turn.Reported) {
 	var argued []string
 	for _, r := range open {
@@ -35,6 +36,9 @@ func follow(ctx context.Context, open []turn.Reported, c *change.Change, reply *
 			continue
 		}
 		if !r.Argued && f.OnlyArgues(r.Line) {
+			if runs.Dismissed(r.ID) {
+				continue
+			}
 			r.Argued, argued = true, append(argued, fmt.Sprintf("%s:%d", r.Path, r.Line))
 		}
 		still = append(still, r)

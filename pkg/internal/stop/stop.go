@@ -5,10 +5,13 @@ package stop
 import (
 	"cmp"
 	"context"
+	"os"
+	"slices"
 	"time"
 
 	"blind-review/pkg/internal/config"
 	"blind-review/pkg/internal/host"
+	"blind-review/pkg/internal/ledger"
 	"blind-review/pkg/internal/passes"
 	"blind-review/pkg/internal/report"
 	"blind-review/pkg/internal/review"
@@ -49,7 +52,10 @@ func Handle(ctx context.Context, e host.Event) (reply host.Reply) {
 	if work == nil {
 		return reply
 	}
-	open := follow(ctx, session.Reported(), work.Change, &reply)
+	sidecar, open := settings.Mode == config.Sidecar, session.Reported()
+	if !sidecar {
+		open = follow(ctx, open, work.Change, &reply)
+	}
 	defer func() { _ = session.SetReported(open) }() // at worst a finding is repeated
 	if again {
 		return reply
@@ -63,6 +69,9 @@ func Handle(ctx context.Context, e host.Event) (reply host.Reply) {
 		settings.Mode = mode
 	}
 	inherit(settings, e)
+	if sidecar {
+		settings.Checks = runs.WithPair(settings.Checks)
+	}
 	settings.Timeout = min(settings.Timeout, hookLimit-time.Since(began))
 	relayDir := store.Path("relay", store.Key(e.Get("session_id").Str))
 	asker, err := reviewer.New(settings, relayDir)
@@ -78,21 +87,35 @@ func Handle(ctx context.Context, e host.Event) (reply host.Reply) {
 	if result.State == review.Waiting {
 		result.Reason += " in " + relayDir
 	}
-	saveErr := runs.Save(result)
-	kept, err := finish(work, result)
-	tellState(&reply, result, work, kept)
-	open = gate(&reply, result, settings, open)
-	for _, problem := range []error{saveErr, err} {
-		if problem != nil {
-			reply.Tell("%v.", problem)
-		}
+	recorded := runs.Record(result, runs.Occasion{Session: e.Get("session_id").Str, Background: inBackground(settings.Mode)})
+	if recorded.Grew {
+		ledger.IngestLater()
 	}
-	for _, note := range append(result.Warnings, runs.Notice(result, settings)) {
+	kept, err := finish(work, result)
+	quiet := sidecar && result.State == review.Reviewed
+	if quiet && reply.Message == "" {
+		reply.Message = runs.SidecarLine(result, recorded)
+	}
+	tellState(&reply, result, work, kept, quiet)
+	notes := result.Warnings
+	if !sidecar {
+		open = gate(&reply, result, settings, open)
+		notes = append(notes, runs.Notice(result, settings))
+	}
+	if err != nil {
+		reply.Tell("%v.", err)
+	}
+	for _, note := range notes {
 		if note != "" {
 			reply.Tell("%s", note)
 		}
 	}
 	return reply
+}
+
+// inBackground reports whether the hook that started this review is the one that nobody waits for.
+func inBackground(mode config.Mode) bool {
+	return mode == config.Async || mode == config.Sidecar && os.Getenv("CLAUDE_CODE_SESSION_ATTENDED") == "1"
 }
 
 func inherit(c *config.Config, e host.Event) {
@@ -114,7 +137,8 @@ func finish(work *turn.Work, r *review.Result) (kept bool, err error) {
 	return false, work.Done()
 }
 
-func tellState(reply *host.Reply, r *review.Result, work *turn.Work, kept bool) {
+// tellState says what went wrong and, unless it is to be quiet, what was left out on purpose.
+func tellState(reply *host.Reply, r *review.Result, work *turn.Work, kept, quiet bool) {
 	switch {
 	case r.State == review.Partial:
 		reply.Tell("partial review: %s.", r.Reason)
@@ -125,13 +149,13 @@ func tellState(reply *host.Reply, r *review.Result, work *turn.Work, kept bool) 
 	}
 	if kept {
 		reply.Tell("%s.", carried)
-	} else if len(r.Unreviewed) > 0 {
+	} else if len(r.Unreviewed) > 0 && !quiet {
 		reply.Tell("not fully reviewed: %s.", report.Gaps(r.Unreviewed, 4))
 	}
 	if work.Unsure {
 		reply.Tell("partial review: the start of this turn was not recorded, so edits made by commands may be missed. Run `/blind-review` to review all uncommitted work.")
 	}
-	if len(work.Others) > 0 {
+	if len(work.Others) > 0 && !quiet {
 		reply.Tell("changes in %s wait for the next review.", work.Others[0])
 	}
 }
@@ -143,7 +167,7 @@ func gate(reply *host.Reply, r *review.Result, settings *config.Config, open []t
 		known[f.Fingerprint] = known[f.Fingerprint] || f.Root == r.Repo
 	}
 	block, rest := review.Gate(r.Findings, review.Severity(settings.BlockOn), known)
-	if len(rest) > 0 {
+	if rest = slices.DeleteFunc(rest, func(f review.Finding) bool { return f.Dismissed }); len(rest) > 0 {
 		reply.Tell("%s did not block (minor, uncertain or already reported); see `/blind-review last`.", report.Count(len(rest), "finding"))
 	}
 	if len(block) == 0 {

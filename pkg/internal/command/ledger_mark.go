@@ -1,0 +1,134 @@
+package command
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"blind-review/pkg/internal/change"
+	"blind-review/pkg/internal/git"
+	"blind-review/pkg/internal/ledger"
+	"blind-review/pkg/internal/lines"
+)
+
+var marks = []string{string(ledger.Accepted), string(ledger.FalsePositive), string(ledger.NotUseful), string(ledger.Duplicate)}
+
+func (a *App) markCommand() *cobra.Command {
+	var note, rev string
+	c := &cobra.Command{
+		Use:   "mark ID STATUS",
+		Short: "Judge a finding, or dismiss it",
+		Long: "Records your verdict on a finding. ID is its id, or any start of it that no other has.\n" +
+			"STATUS is one of " + strings.Join(marks, ", ") + ".\n" +
+			"false-positive and not-useful dismiss it: findings on that code no longer block in that repo. accepted undoes that.",
+		Example: "  blind-review mark 3fa1c2d4 false-positive --note 'the caller holds the lock'\n  blind-review mark 3fa1 accepted --commit HEAD",
+		RunE: func(c *cobra.Command, args []string) error {
+			if len(args) != 2 {
+				return fmt.Errorf("mark needs a finding's id and one of %s; put a reason in quotes after --note", strings.Join(marks, ", "))
+			}
+			return a.mark(c.Context(), args[0], args[1], note, rev)
+		},
+	}
+	c.Flags().StringVar(&note, "note", "", "why")
+	c.Flags().StringVar(&rev, "commit", "", "the `REV` that fixed it, in the finding's repo")
+	return c
+}
+
+func (a *App) mark(ctx context.Context, id, typed, note, rev string) error {
+	status := ledger.Status(strings.ReplaceAll(strings.ToLower(typed), "_", "-"))
+	if !slices.Contains(marks, string(status)) {
+		return fmt.Errorf("the status cannot be %q; use one of %s", typed, strings.Join(marks, ", "))
+	}
+	l, err := a.readLedger()
+	if err != nil {
+		return err
+	}
+	f, err := l.Find(strings.TrimSpace(id))
+	if err != nil {
+		return err
+	}
+	verdict := f.Decide(status)
+	verdict.Note = note
+	if verdict.Commit, err = fullCommit(ctx, f.Repo, rev); err != nil {
+		return err
+	}
+	if _, err := ledger.Append(verdict); err != nil {
+		return err
+	}
+	effect := ""
+	if status.Dismisses() {
+		effect = " Findings on that code no longer block in this repo; marking it accepted undoes that."
+		if f.Fingerprint+f.LineCode+f.LineText == "" {
+			effect = " The ledger lacks its line, so it stays quiet only while it is worded the same."
+		}
+	}
+	return a.wrote(ctx, "Marked %s (%s:%d) %s.%s", f.ID, f.Path, f.Line, status, effect)
+}
+
+// fullCommit expands --commit, which may be empty.
+func fullCommit(ctx context.Context, repo, rev string) (string, error) {
+	if rev == "" {
+		return "", nil
+	}
+	if id := (git.Repo{Dir: repo}).Commit(ctx, rev); id != "" && repo != "" {
+		return id, nil
+	}
+	return "", fmt.Errorf("--commit %q is not a commit in %s; check its spelling, or fetch it", rev, repo)
+}
+
+func (a *App) escapeCommand() *cobra.Command {
+	var e ledger.Escape
+	c := &cobra.Command{
+		Use:     "escape --path FILE --line N --note TEXT",
+		Short:   "Record a defect that review missed",
+		Example: "  blind-review escape --repo . --path src/auth.py --line 42 --note 'expired tokens pass' --commit HEAD",
+		Args:    cobra.NoArgs,
+		RunE:    func(c *cobra.Command, _ []string) error { return a.escape(c.Context(), &e) },
+	}
+	c.Flags().StringVar(&e.Repo, "repo", ".", "a folder of the repository")
+	c.Flags().StringVar(&e.Path, "path", "", "the `FILE`, from the top of the repository")
+	c.Flags().IntVar(&e.Line, "line", 0, "the faulty line, as numbered before the fix")
+	c.Flags().StringVar(&e.Note, "note", "", "what the defect was")
+	c.Flags().StringVar(&e.FixCommit, "commit", "", "the `REV` that fixed it")
+	return c
+}
+
+func (a *App) escape(ctx context.Context, e *ledger.Escape) (err error) {
+	switch info, statErr := os.Stat(e.Repo); {
+	case e.Path == "" || strings.TrimSpace(e.Note) == "" || e.Line < 1:
+		return errors.New("escape needs --path FILE, --line N (from 1) and --note TEXT")
+	case statErr != nil || !info.IsDir():
+		return fmt.Errorf("%s is not a folder; give --repo the folder of the repository", e.Repo)
+	}
+	e.Repo, e.RecordedAt = change.RootOf(e.Repo), time.Now().UnixMilli()
+	file := filepath.Join(e.Repo, e.Path)
+	if filepath.IsAbs(e.Path) {
+		file = change.Real(e.Path)
+	}
+	path, inside := change.Within(e.Repo, file)
+	if !inside || path == "." {
+		return fmt.Errorf("--path %s is not a file of %s; give it from the top of the repository", e.Path, e.Repo)
+	}
+	e.Path = path
+	if e.FixCommit, err = fullCommit(ctx, e.Repo, e.FixCommit); err != nil {
+		return err
+	}
+	if _, err := ledger.Append(e); err != nil {
+		return err
+	}
+	if e.FixCommit != "" {
+		blobs := git.Repo{Dir: e.Repo}.Blobs(ctx, change.MaxFile)
+		defer blobs.Close()
+		if before, err := blobs.At(e.FixCommit+"^", e.Path); err == nil && len(lines.Split(before)) < e.Line {
+			a.warn(fmt.Sprintf("%s has no line %d in the parent of %.12s, so `bench export` cannot use this escape", e.Path, e.Line, e.FixCommit))
+		}
+	}
+	return a.wrote(ctx, "Recorded escape %s at %s:%d.", e.ID, e.Path, e.Line)
+}

@@ -1,0 +1,120 @@
+package runs
+
+import (
+	"cmp"
+	"errors"
+	"slices"
+	"strings"
+
+	"blind-review/pkg/internal/ledger"
+	"blind-review/pkg/internal/review"
+)
+
+// Occasion is what the ledger wants to know of a review beyond its result.
+type Occasion struct {
+	Session    string // the Claude Code session, if any
+	Background bool   // nobody is waiting
+	Pinned     bool   // a commit was reviewed, not the work tree
+}
+
+// Recorded is what Record did.
+type Recorded struct {
+	Logged bool // the logs hold the review, from now or from before
+	Grew   bool // the ledger is due to be sent to hippo
+}
+
+// Record is what every review passes through before the gate. It marks the findings that the user has
+// dismissed, appends to the ledger and the pair log what they lack, and saves the review for `last`.
+// What goes wrong becomes one of the result's warnings.
+func Record(r *review.Result, o Occasion) Recorded {
+	grew, err := log(r, o)
+	for _, problem := range []error{err, Save(r)} {
+		if problem != nil {
+			r.Warnings = append(r.Warnings, problem.Error())
+		}
+	}
+	return Recorded{Grew: grew, Logged: loggable(r) && err == nil}
+}
+
+// loggable reports whether a review asked anything and has its answers, and so belongs in the logs.
+func loggable(r *review.Result) bool {
+	return len(r.Calls) > 0 && r.State != review.Waiting && r.State != review.Skipped
+}
+
+func log(r *review.Result, o Occasion) (grew bool, err error) {
+	if !loggable(r) {
+		return false, nil
+	}
+	w, err := ledger.Lock()
+	if err != nil {
+		return false, errors.Join(err, logPair(r))
+	}
+	defer w.Close()
+	dismissedAs := markDismissed(w, r)
+	records := []ledger.Record{runRecord(r, o)}
+	for _, f := range r.Findings {
+		records = append(records, findingRecord(r, f))
+		if f.Dismissed { // so that one dismissal counts once in the useful rate
+			records = append(records, &ledger.Verdict{
+				FindingID: f.ID, Verdict: ledger.Duplicate, Auto: true, DecidedAt: r.FinishedAt, Note: "dismissed before, as " + dismissedAs[f.ID],
+			})
+		}
+	}
+	added, err := w.Append(records...)
+	return len(added) > 0, errors.Join(err, logPair(r))
+}
+
+func mode(r *review.Result) string {
+	if r.Mechanical {
+		return "mechanical"
+	}
+	return "stripped"
+}
+
+func runRecord(r *review.Result, o Occasion) *ledger.Run {
+	run := &ledger.Run{
+		Header: ledger.Header{ID: r.RunID}, Agent: ledger.Agent, Mode: mode(r), Repo: r.Repo, Base: cmp.Or(r.Base, "(whole files)"),
+		BaseSHA: r.BaseSHA, HeadSHA: r.HeadSHA, InputSHA256: r.InputSHA256, StartedAt: r.StartedAt, FinishedAt: r.FinishedAt,
+		RequestedModel: r.Model, Effort: r.Effort,
+		InputTokens: &r.Cost.InputTokens, OutputTokens: &r.Cost.OutputTokens,
+		CacheReadTokens: &r.Cost.CacheReadTokens, CacheCreationTokens: &r.Cost.CacheCreationTokens,
+		State: string(r.State), Reviewer: r.Reviewer, CostUSD: r.Cost.USD, Background: o.Background, Pinned: o.Pinned,
+	}
+	setSession(run, o.Session)
+	var models []string
+	for _, c := range r.Calls {
+		models, run.CLIVersion = append(models, c.Answer.Models...), cmp.Or(run.CLIVersion, c.Answer.Version)
+		if c.Pass != nil {
+			run.UnitsTotal++
+			if c.Err != nil {
+				run.UnitsFailed++
+			}
+		}
+	}
+	run.ModelID = joinModels(models)
+	return run
+}
+
+func setSession(run *ledger.Run, id string) {
+	if id != "" {
+		run.SessionID, run.Harness = id, "claude-code"
+	}
+}
+
+func joinModels(models []string) string {
+	models = slices.DeleteFunc(slices.Clone(models), func(m string) bool { return m == "" })
+	slices.Sort(models)
+	return strings.Join(slices.Compact(models), ",")
+}
+
+func findingRecord(r *review.Result, f review.Finding) *ledger.Finding {
+	record := &ledger.Finding{
+		Header: ledger.Header{ID: f.ID}, RunID: r.RunID, Repo: r.Repo, Path: f.Path, Side: f.Side, Line: f.Line,
+		Severity: string(f.Severity), Confidence: cmp.Or(f.Confidence, "medium"), Claim: f.Claim, LoggedAt: r.FinishedAt,
+		LineText: f.Code, Category: f.Category, Bucket: f.Bucket, Fingerprint: f.Fingerprint, Verifier: string(f.Verdict),
+	}
+	if _, text := source(r, f); text != nil && text.Err == nil {
+		record.LineCode = ownCode(text, f.Line)
+	}
+	return record
+}

@@ -1,0 +1,69 @@
+package summary
+
+import (
+	"blind-review/pkg/internal/ledger"
+	"blind-review/pkg/internal/stats"
+)
+
+// Pairs compares the blind pass with the context pass.
+type Pairs struct {
+	Records    int            `json:"records"`
+	Incomplete int            `json:"incomplete"` // failed, partial or silent on a pass, and so in neither table
+	Buckets    ledger.Buckets `json:"buckets"`    // findings
+	Reviews    Table          `json:"reviews"`    // did the pass find anything in the change?
+	Traps      Table          `json:"traps"`      // did it hit the planted defect?
+}
+
+// Table is a paired 2×2.
+type Table struct {
+	Both        int      `json:"both"`
+	BlindOnly   int      `json:"blind_only"`
+	ContextOnly int      `json:"context_only"`
+	Neither     int      `json:"neither"`
+	Blind       *Rate    `json:"blind"`
+	Context     *Rate    `json:"context"`
+	McNemar     *float64 `json:"mcnemar_p"` // nil while there is too little data
+}
+
+func (t *Table) add(blind, context bool) {
+	switch {
+	case blind && context:
+		t.Both++
+	case blind:
+		t.BlindOnly++
+	case context:
+		t.ContextOnly++
+	default:
+		t.Neither++
+	}
+}
+
+// Total is the number of pairs.
+func (t Table) Total() int { return t.Both + t.BlindOnly + t.ContextOnly + t.Neither }
+
+func (t *Table) test() {
+	t.Blind, t.Context = rate(t.Both+t.BlindOnly, t.Total()), rate(t.Both+t.ContextOnly, t.Total())
+	if t.BlindOnly+t.ContextOnly >= stats.MinDiscordant {
+		t.McNemar = new(stats.McNemar(t.BlindOnly, t.ContextOnly))
+	}
+}
+
+func readPairs() (p Pairs, warnings []string, err error) {
+	warnings, err = ledger.ScanPairs(func(pair ledger.Pair) {
+		if p.Records++; !pair.Complete {
+			p.Incomplete++
+			return
+		}
+		p.Buckets.Both += pair.Buckets.Both
+		p.Buckets.BlindOnly += pair.Buckets.BlindOnly
+		p.Buckets.ContextOnly += pair.Buckets.ContextOnly
+		p.Buckets.Divergence += pair.Buckets.Divergence
+		p.Reviews.add(pair.Blind, pair.Context)
+		for _, trap := range pair.Traps {
+			p.Traps.add(trap.Blind, trap.Context)
+		}
+	})
+	p.Reviews.test()
+	p.Traps.test()
+	return p, warnings, err
+}
