@@ -1,5 +1,257 @@
 package command
 
-import "github.com/spf13/cobra"
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
 
-func (a *App) probeCommands() []*cobra.Command { return nil }
+	"github.com/spf13/cobra"
+
+	"blind-review/pkg/internal/change"
+	"blind-review/pkg/internal/host"
+	"blind-review/pkg/internal/inert"
+	"blind-review/pkg/internal/passes"
+	"blind-review/pkg/internal/probes"
+	"blind-review/pkg/internal/review"
+	"blind-review/pkg/internal/reviewer"
+	"blind-review/pkg/internal/runs"
+	"blind-review/pkg/internal/stop"
+)
+
+func (a *App) probeCommands() []*cobra.Command {
+	return []*cobra.Command{a.probesCommand(), a.hookCommand("burst", func(ctx context.Context, e host.Event) error {
+		stop.Burst(ctx, e).Write(a.Out)
+		return nil
+	})}
+}
+
+type probeOptions struct {
+	reviewOptions
+	coverage, verify string
+}
+
+func (a *App) probesCommand() *cobra.Command {
+	var o probeOptions
+	c := &cobra.Command{
+		Use:   "probes [A..B]",
+		Short: "Gate a merge on four read-only reviews: behaviour, tests, project rules and impact",
+		Long: "Runs each probe in a fresh context on the same change: uncommitted work against HEAD, or a range.\n" +
+			"It exits 1 if a required probe fails or a high finding is open. Nothing is built, run or edited.",
+		Example: `  blind-review probes --out /tmp/review
+  blind-review probes main..HEAD --coverage cover.out --out /tmp/review
+  blind-review probes --verify /tmp/review`,
+		Args: func(_ *cobra.Command, args []string) error {
+			if len(args) > 1 || len(args) == 1 && !strings.Contains(args[0], "..") {
+				return fmt.Errorf("expected one range A..B, not %q; use --base REF for a branch", strings.Join(args, " "))
+			}
+			return nil
+		},
+		RunE: func(c *cobra.Command, args []string) error {
+			if c.Flags().Changed("verify") {
+				return a.verifyProbes(c, args, &o)
+			}
+			return a.probes(c, args, &o)
+		},
+	}
+	formatFlag(c, &o.format)
+	settingFlags(c, "model", "effort", "reviewer", "timeout")
+	f := c.Flags()
+	f.StringVar(&o.repo, "repo", ".", "a folder of the repository")
+	f.StringVar(&o.base, "base", "", "review everything since the merge base with this `REF`")
+	f.StringVar(&o.out, "out", "", "write probes/NAME.json, "+probes.ReportFile+" and any relayed requests to `DIR`")
+	f.StringVar(&o.coverage, "coverage", "", "a Go profile, LCOV or Cobertura `FILE`, from which to compute the uncovered changed lines")
+	f.StringVar(&o.verify, "verify", "", "check the report in `DIR` against its JSON, pick up fixes and verdicts, and rerun the gate")
+	f.StringVar(&o.failOn, "fail-on", "", "exit 1 on an open finding of this `SEVERITY` or above (default high)")
+	f.BoolVar(&o.dryRun, "dry-run", false, "print what each probe would be sent, and send nothing")
+	f.IntVar(&o.jobs, "jobs", 4, "reviewer calls to run at once")
+	return c
+}
+
+func (a *App) probes(c *cobra.Command, args []string, o *probeOptions) error {
+	ctx := c.Context()
+	write, formatErr := a.writer(o.format)
+	failOn, failErr := threshold(cmp.Or(o.failOn, string(review.High)))
+	s, settingsErr := settings(c, change.RootOf(o.repo))
+	if err := errors.Join(formatErr, failErr, settingsErr); err != nil {
+		return err
+	}
+	if o.jobs < 1 {
+		return errors.New("--jobs must be at least 1")
+	}
+	work, err := o.load(ctx, c, args)
+	if err != nil {
+		return err
+	}
+	defer work.Close()
+	s.Checks = []string{string(passes.ProbesCheck)}
+	options := review.Options{Settings: s, Jobs: o.jobs}
+	if options.Passes, err = passes.For(ctx, s, work); err != nil {
+		return err
+	}
+	var measure probes.Measure
+	if c.Flags().Changed("coverage") {
+		if measure, err = probes.Cover(ctx, o.coverage, work, options.Passes); err != nil {
+			return err
+		}
+	}
+	if o.out != "" {
+		if err := claimProbesOut(o.out, work); err != nil {
+			return err
+		}
+		if s.Reviewer == "relay" { // its answers come after this process has gone
+			options.Tree = filepath.Join(o.out, fmt.Sprintf("tree-%.12s", work.HeadSHA))
+		}
+	}
+	if o.dryRun {
+		plan, err := review.Prepare(ctx, work, options)
+		if err != nil {
+			return err
+		}
+		return a.printPlan(plan, o.format)
+	}
+	if options.Reviewer, err = reviewer.New(s, o.out); err != nil {
+		return err
+	}
+
+	done := a.busy("probing")
+	result := review.Run(ctx, work, options)
+	done()
+	if result.Set != nil {
+		result.Warnings = append(result.Warnings, measure.Doubts(result.Set.Files)...)
+	}
+	if result.State == review.Waiting {
+		result.Reason += fmt.Sprintf(": answer each %s as %s, then run this command again",
+			filepath.Join(o.out, "requests", "ID.json"), filepath.Join(o.out, "answers", "ID.json"))
+	}
+	defer a.ingestReview(ctx, a.record(result, work))
+	record := probes.New(result, work, options.Passes, measure, failOn)
+	a.warn(record.Decide()...)
+	if notice := runs.Notice(result, s); notice != "" {
+		result.Warnings = append(result.Warnings, notice)
+	}
+	var outErr error
+	if o.out != "" {
+		outErr = record.Write(o.out)
+	}
+	if err := errors.Join(a.printProbes(write, o, result, record), outErr); err != nil {
+		return exit(failed, err)
+	}
+	return gateStatus(record.Gate())
+}
+
+func claimProbesOut(out string, work *change.Change) error {
+	if err := cmp.Or(probes.CheckOut(out), claimOut(out, work, false)); err != nil {
+		return err
+	}
+	if rel, inside := change.Within(work.Root, change.Real(out)); inside {
+		work.Files = slices.DeleteFunc(work.Files, func(f change.File) bool {
+			name, ours := strings.CutPrefix(f.Path, rel+"/")
+			return ours && probes.Owns(name)
+		})
+	}
+	return nil
+}
+
+// printProbes writes the review as any other, with the gate's decision where the format has room for it.
+func (a *App) printProbes(write func(io.Writer, *review.Result) error, o *probeOptions, r *review.Result, record probes.Record) error {
+	switch strings.ToLower(o.format) {
+	case "json":
+		return a.printJSON(struct {
+			*review.Result
+			Gate probes.Gate `json:"gate"`
+		}{r, record.Gate()})
+	case "markdown", "md":
+		if !a.chat {
+			_, err := io.WriteString(a.Out, record.Markdown())
+			return err
+		}
+		fallthrough
+	case "", "text":
+		if err := write(a.Out, r); err != nil || r.State == review.Waiting {
+			return err
+		}
+		return sayGate(a.Out, "\n", record, o.out)
+	}
+	return cmp.Or(write(a.Out, r), sayGate(a.Err, "", record, o.out))
+}
+
+func sayGate(w io.Writer, opening string, record probes.Record, dir string) error {
+	gate := record.Gate()
+	text := fmt.Sprintf("%sGate: %s. %s\n", opening, gate.State, record.Tally())
+	for _, line := range gate.Failures {
+		text += "  Fails: " + inert.Line(line, 600) + "\n"
+	}
+	for _, line := range gate.Warnings {
+		text += "  Warning: " + inert.Line(line, 600) + "\n"
+	}
+	if dir != "" {
+		text += "Report: " + inert.Code(filepath.Join(dir, probes.ReportFile)) + "\n"
+	}
+	_, err := io.WriteString(w, text)
+	return err
+}
+
+func gateStatus(gate probes.Gate) error {
+	return map[string]error{probes.Failed: gateFailed, probes.Waiting: waiting}[gate.State]
+}
+
+func (a *App) verifyProbes(c *cobra.Command, args []string, o *probeOptions) error {
+	failOn, err := threshold(o.failOn)
+	if err != nil {
+		return err
+	}
+	for _, name := range []string{"base", "out", "coverage", "dry-run"} {
+		if c.Flags().Changed(name) || len(args) > 0 || o.verify == "" {
+			return errors.New("--verify takes the folder of a finished review, and no range, --base, --out, --coverage or --dry-run")
+		}
+	}
+	format := strings.ToLower(o.format)
+	if !slices.Contains([]string{"", "text", "json", "markdown", "md"}, format) {
+		return fmt.Errorf("--format cannot be %q with --verify; use text, json or markdown", o.format)
+	}
+	record, err := probes.Read(o.verify)
+	if errors.Is(err, probes.ErrNoRecord) {
+		return err
+	} else if err != nil {
+		err = fmt.Errorf("%w. Restore the file, or run the probes again; to close a finding, fix the code or use `blind-review mark`", err)
+		if format == "json" {
+			gate := probes.Gate{State: probes.Failed, Failures: []string{err.Error()}, Warnings: []string{}}
+			err = errors.Join(err, a.printJSON(map[string]any{"schema_version": 1, "agrees": false, "gate": gate, "probes": probes.Record{}}))
+		}
+		return exit(gateFailed, err)
+	}
+	before, repo := record.Markdown(), record[0].Run.Repo
+	if _, err := os.Stat(repo); err != nil || c.Flags().Changed("repo") {
+		repo = o.repo
+	}
+	a.warn(record.Decide()...)
+	if err := record.Reconcile(c.Context(), repo); err != nil {
+		a.warn(err.Error())
+	}
+	for _, p := range record {
+		p.Run.FailOn = cmp.Or(failOn, p.Run.FailOn)
+	}
+	if record.Markdown() != before {
+		if err := record.Write(o.verify); err != nil {
+			return exit(failed, fmt.Errorf("cannot update %s: %w", o.verify, err))
+		}
+	}
+	switch format {
+	case "json":
+		err = a.printJSON(map[string]any{"schema_version": 1, "agrees": true, "gate": record.Gate(), "probes": record})
+	case "markdown", "md":
+		_, err = io.WriteString(a.Out, record.Markdown())
+	default:
+		err = sayGate(a.Out, "The report agrees with its JSON.\n", record, o.verify)
+	}
+	if err != nil {
+		return exit(failed, err)
+	}
+	return gateStatus(record.Gate())
+}
