@@ -183,7 +183,8 @@ func (v *visit) observe(event any, top cdp.FrameID) {
 		known(e.RequestID).done = true
 	case *network.EventLoadingFailed:
 		r := known(e.RequestID)
-		if r.done = true; !e.Canceled {
+		// A style sheet or script of the wrong type is given up before its response is told of.
+		if r.done = true; !e.Canceled || r.kind == network.ResourceTypeStylesheet || r.kind == network.ResourceTypeScript {
 			r.failed = cmp.Or(e.ErrorText, "blocked")
 		}
 	}
@@ -203,7 +204,7 @@ func (v *visit) quiet() bool {
 // settle stills the page until the network is quiet and two pictures in a row are the same.
 // A page that is blank may be yet to draw itself, so it is given the whole time.
 func (v *visit) settle(tab context.Context) (png []byte, notes []string, err error) {
-	for deadline := time.Now().Add(settleLimit); ; {
+	for deadline, tries := time.Now().Add(settleLimit), 0; ; {
 		late := time.Now().After(deadline)
 		if err := chromedp.Do(tab, chromedp.Sleep(quietFor/2)); err != nil {
 			return nil, nil, err
@@ -212,6 +213,8 @@ func (v *visit) settle(tab context.Context) (png []byte, notes []string, err err
 			continue
 		}
 		previous := png
+		tries++
+		late = late && tries >= 4 // a busy machine can spend the whole time on one picture
 		// Either step fails if the page moves on to another just then.
 		if v.overlay, err = chromedp.Run(tab, chromedp.Evaluate[string](stillScript, chromedp.EvalAwaitPromise)); err == nil {
 			png, err = chromedp.Run(tab, chromedp.CaptureScreenshot())

@@ -34,10 +34,3 @@ func TestRedrawFixtures(t *testing.T) {
 		check(t, os.WriteFile(file, data, 0o644))
 	}
 }
-
-func check(t testing.TB, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatal(err)
-	}
-}

@@ -68,23 +68,31 @@ func (r *Report) AddTo(to *review.Result) {
 	}
 	to.Passes, to.Warnings = append(to.Passes, outcome), slices.Concat(to.Warnings, r.notes())
 	to.Cost.Add(r.Cost)
+	r.stamp(to)
+}
 
-	inputs := []string{to.InputSHA256}
+// stamp adds the run's calls and files to a review, and brings its times and hashes up to date.
+func (r *Report) stamp(to *review.Result) {
+	alone, inputs := len(to.Calls) == 0, []string{to.InputSHA256}
 	for _, c := range r.calls {
 		call := &review.Call{Call: *c, Pass: pass}
 		to.Calls, inputs = append(to.Calls, call), append(inputs, call.InputSHA256())
 	}
-	if len(r.calls) > 0 && to.Reviewer != "relay" { // a relayed review keeps its stamps from one run to the next
-		slices.Sort(inputs)
-		to.InputSHA256, to.FinishedAt = store.Sum(strings.Join(inputs, "\n")), time.Now().UnixMilli()
-	}
+	var judged []int64
 	for _, p := range r.Pairs {
 		if p.Verdict != "" {
-			to.Files = append(to.Files, p.Touched...)
+			to.Files, judged = append(to.Files, p.Touched...), append(judged, p.JudgedAt)
 		}
 	}
 	slices.Sort(to.Files)
 	to.Files = slices.Compact(to.Files)
+	switch {
+	case to.Reviewer != "relay" && len(r.Pairs) > 0:
+		slices.Sort(inputs)
+		to.InputSHA256, to.FinishedAt = store.Sum(strings.Join(inputs, "\n")), time.Now().UnixMilli()
+	case alone && len(judged) > 0: // a relayed review keeps its id from one run to the next
+		to.StartedAt, to.FinishedAt, to.RunID = slices.Min(judged), slices.Max(judged), store.Key(fmt.Sprint(to.Repo, judged))
+	}
 }
 
 func (r *Report) failIn(to *review.Result, nothingElse bool) {
