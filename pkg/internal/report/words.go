@@ -18,6 +18,7 @@ var Formats = map[string]func(io.Writer, *review.Result) error{
 	"text":     Text,
 	"markdown": Markdown,
 	"json":     JSON,
+	"sarif":    SARIF,
 	"html":     HTML,
 }
 
