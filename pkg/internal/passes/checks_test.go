@@ -11,6 +11,7 @@ import (
 
 func TestRuleIDs(t *testing.T) {
 	for text, want := range map[string]string{
+		"- id:\u00a0R1":    "R1",
 		"Never call eval.": "rules",
 		"# Style\nNote: be brief.\n- Prefer well-named things.":  "rules",
 		"---\nid: NO-EVAL\nseverity: high\n---\nNever call it.":  "NO-EVAL",

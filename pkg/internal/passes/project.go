@@ -36,10 +36,8 @@ func (p *project) folder(dir string, want func(name string) bool) (files []proje
 	if err != nil {
 		return nil, err
 	}
-	if turn.IsWork(p.change) {
-		for _, f := range p.change.Files { // the turn may have deleted some
-			names = append(names, f.Path)
-		}
+	for _, f := range p.change.Files { // it may have deleted some
+		names = append(names, f.Path)
 	}
 	slices.Sort(names)
 	for _, name := range slices.Compact(names) {
@@ -61,10 +59,10 @@ func (p *project) read(name string) ([]byte, change.Skip) {
 	c := p.change
 	changed := c.File(name)
 	switch {
-	case changed == nil || c.Whole || c.Pinned():
+	case changed == nil || c.Whole:
 		return change.ReadWithin(c.Root, name)
 	case !turn.IsWork(c):
-		p.warnings = append(p.warnings, fmt.Sprintf("this change edits %s, so the probes ran on its own terms; check that edit by eye", name))
+		p.warnings = append(p.warnings, fmt.Sprintf("this change edits %s, which sets up the probes and was read from the checkout; check that edit by eye", name))
 		return change.ReadWithin(c.Root, name)
 	case changed.Skip == "":
 		return c.ReadBase(p.ctx, name), ""

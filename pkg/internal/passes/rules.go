@@ -8,6 +8,7 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"unicode"
 
 	"blind-review/pkg/internal/change"
 	"blind-review/pkg/internal/host"
@@ -119,6 +120,12 @@ var idForms = []*regexp.Regexp{
 
 // ruleIDs returns the ids that a rule file declares, and its own name if it declares none, or if that may be its one rule's id too.
 func ruleIDs(name, text string) (ids []string) {
+	text = strings.Map(func(r rune) rune { // text pasted from a page has no-break spaces
+		if unicode.Is(unicode.Zs, r) {
+			return ' '
+		}
+		return r
+	}, text)
 	for _, form := range idForms {
 		for _, match := range form.FindAllStringSubmatch(text, -1) {
 			if !slices.Contains(ids, match[1]) {

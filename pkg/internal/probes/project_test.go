@@ -23,7 +23,7 @@ func TestAProjectChangesTheRegistry(t *testing.T) {
 	w.Write(".Code-Review/Probes.JSON", "\ufeff{\r\n"+
 		`"Impact_Analysis": "OFF", "test-coverage": {"Use": "optional"}, "a11y": {"checklist": ["Is it labelled?", "Really?"]}}`)
 	w.Script("test-coverage", "exit 1")
-	contains(t, run(w, 0, "probes", "--out", out), "optional probe test-coverage failed", "on its own terms")
+	contains(t, run(w, 0, "probes", "--out", out), "optional probe test-coverage failed", "which sets up the probes")
 	if contains(t, w.Sent()["a11y"][0].System, "Is it labelled?\nReally?"); w.Read(out+"/probes/impact-analysis.json") != "" {
 		t.Error("the file of a probe that is off was left")
 	}
@@ -32,11 +32,18 @@ func TestAProjectChangesTheRegistry(t *testing.T) {
 	contains(t, run(w, 1, "probes"), "required probe a11y failed")
 }
 
+func TestAChangeThatLoosensItsOwnProbesIsPointedOut(t *testing.T) {
+	t.Parallel()
+	w := shop(t, ".code-review/rules/a.md", "One.", ".code-review/rules/b.md", "Two.")
+	w.Sh("rm .code-review/rules/a.md && git commit -qam loosen")
+	contains(t, run(w, 0, "probes", "HEAD~1..HEAD"), "this change edits .code-review/rules/a.md", "!b.md")
+}
+
 func TestABadRegistryIsNamed(t *testing.T) {
 	t.Parallel()
 	w := shop(t)
 	for text, says := range map[string]string{
-		`{"repo-gaurd": "off"}`:                           `did you mean "repo-guard"`,
+		`{"repo-guards": "off"}`:                           `did you mean "repo-guard"`,
 		`{"repo-guard": false}`:                           `use "required", "optional" or "off"`,
 		`{"repo-guard": "off", "Repo-Guard": "optional"}`: "twice",
 		`{"x": {"command": "touch ran"}}`:                 `unknown key "command"`,
