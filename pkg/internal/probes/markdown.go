@@ -61,7 +61,7 @@ func (r Record) Markdown() string {
 		"Base: commit " + inert.Span(run.BaseSHA),
 		"Head: " + head + inert.Span(run.HeadSHA),
 		fmt.Sprintf("Files whose code changed: %d", len(run.Files)),
-		fmt.Sprintf("Run %s, by the %s reviewer with model %s", inert.Span(run.ID), inert.Span(run.Reviewer), inert.Span(run.Model)),
+		fmt.Sprintf("Run %s, by the %s reviewer (model setting: %s)", inert.Span(run.ID), inert.Span(run.Reviewer), inert.Span(run.Model)),
 		"Read only: nothing was built, run or edited. A model wrote the findings, and it can be wrong.",
 	})
 	b.WriteString("\n| Probe | Required | State | High | Medium | Low | Claims dropped |\n|---|---|---|---|---|---|---|\n")
