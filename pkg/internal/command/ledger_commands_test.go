@@ -179,7 +179,7 @@ func TestSummary(t *testing.T) {
 	runs := `{"schema_version":1,"type":"review_run","id":"r0","agent":"blind-review","requested_model":"opus","started_at":1000,"finished_at":3000,"input_tokens":7}
 {"schema_version":1,"type":"review_run","id":"r1","agent":"blind-reviewer","model_id":"m1","started_at":1000,"finished_at":7000,"output_tokens":3,"cost_usd":0.5}
 `
-	const trapped = `{"traps":[{"id":"t"}],"blind_findings":[{"matched_trap_id":"t","verdict":"hit"}],"context_findings":[{"matched_trap_id":"t","verdict":"partial"}]}` + "\n"
+	const trapped = `{"traps":[{"id":"t"},{"id":"u"}],"blind_findings":[{"matched_trap_id":"t","verdict":"Hit "},{"matched_trap_id":"u"}],"context_findings":[{"matched_trap_id":"t","verdict":"partial"}]}` + "\n"
 	w.Write(ledgerFile, text+runs+runs, pairsFile, strings.Repeat(`{"buckets":{"blind_only":2}}`+"\n", 9)+`{"buckets":{"context_only":["x"]}}`+"\n"+
 		`{"blind_findings":[],"context_findings":[]}`+"\n"+`{"notes":"no pair"}`+"\n"+trapped)
 	o := w.CLI("summary")
@@ -187,7 +187,7 @@ func TestSummary(t *testing.T) {
 	repotest.Contains(t, strings.Join(strings.Fields(w.Must(o)), " "),
 		"2 reviews", "Useful rate: 60% (3 of 5; 95% interval 23–88%)", "security 7 1 3/5", "high 7 1 3/5", "opus 4 1 2/3", "m1 3 0 1/2",
 		"Tokens: 10 ", "$0.50 for each finding judged useful", "8.0 s over 2 reviews", "median 4.0 s",
-		"blind found 1 9 blind did not 1 1", "p = 0.0215; the blind pass", "blind hit 0 1 blind missed 0 0", "too little data to compare")
+		"blind found 1 9 blind did not 1 1", "p = 0.0215; the blind pass", "blind hit 0 1 blind missed 0 0", "too little data to compare", "1 planted defect left out")
 	if got := gjson.Get(w.Must(w.CLI("summary", "--format", "json")), "pairs.[incomplete,buckets.blind_only,traps.mcnemar_p]").Raw; got != "[1,18,null]" {
 		t.Error(got)
 	}

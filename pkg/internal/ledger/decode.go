@@ -13,6 +13,7 @@ var (
 	errNotObject = errors.New("not a JSON object")
 	errNotV1     = errors.New("not an agent-eval v1 record")
 	errNoID      = errors.New("a record without an id")
+	errType      = errors.New("an unknown type of record")
 	errVerdict   = errors.New("an unknown verdict")
 )
 
@@ -25,7 +26,7 @@ func object(line string) (gjson.Result, error) {
 	return gjson.Parse(line), nil
 }
 
-// decode reads one line of the ledger. A v1 record of a type that we have no use for gives nil.
+// decode reads one line of the ledger. A bench run, which is of no use here, gives nil.
 func decode(line string) (Record, error) {
 	obj, err := object(line)
 	if err != nil {
@@ -34,9 +35,12 @@ func decode(line string) (Record, error) {
 	if obj.Get("schema_version").Num != 1 {
 		return nil, errNotV1
 	}
-	kind, ok := kinds[obj.Get("type").Str]
-	if !ok {
+	name := obj.Get("type").Str
+	kind, ok := kinds[name]
+	if name == "bench_run" {
 		return nil, nil
+	} else if !ok {
+		return nil, errType
 	}
 	record := kind.fill(obj)
 	if record.header().ID == "" {

@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"cmp"
 	"encoding/json"
+	"strings"
 	"time"
 
 	"github.com/tidwall/gjson"
@@ -59,6 +60,7 @@ type Pair struct {
 	Blind, Context bool // the pass found anything
 	Buckets        Buckets
 	Traps          []Trap
+	Ungraded       int // traps left out for want of an id or a grade
 }
 
 // Buckets counts a paired review's findings.
@@ -74,16 +76,14 @@ type Trap struct{ Blind, Context bool }
 
 // ScanPairs hands each record of the pair log to visit.
 func ScanPairs(visit func(Pair)) (warnings []string, err error) {
-	return scanFile(PairsPath(), func(line string) error {
-		obj, err := object(line)
-		if err == nil {
-			visit(readPair(obj))
-		}
-		return err
-	})
+	return scanFile(PairsPath(), readPair, visit)
 }
 
-func readPair(obj gjson.Result) Pair {
+func readPair(line string) (Pair, error) {
+	obj, err := object(line)
+	if err != nil {
+		return Pair{}, err
+	}
 	var blind, context, buckets, traps, state gjson.Result
 	for name, value := range obj.ForEach {
 		switch name.Str {
@@ -106,12 +106,17 @@ func readPair(obj gjson.Result) Pair {
 	p.Context = count(context) > 0 || b.Both+b.ContextOnly > 0
 	if blind.IsArray() && context.IsArray() && traps.IsArray() {
 		for _, trap := range traps.ForEach {
-			if id := trap.Get("id").String(); id != "" && trap.Get("kind").Str != "safe" {
-				p.Traps = append(p.Traps, Trap{hit(blind, id), hit(context, id)})
+			id := word(trap.Get("id"))
+			blindHit, blindGraded := hit(blind, id)
+			contextHit, contextGraded := hit(context, id)
+			if id == "" || !blindGraded || !contextGraded {
+				p.Ungraded++
+			} else if word(trap.Get("kind")) != "safe" {
+				p.Traps = append(p.Traps, Trap{blindHit, contextHit})
 			}
 		}
 	}
-	return p
+	return p, nil
 }
 
 // count reads a number of findings, which people also give as a list of them.
@@ -122,11 +127,21 @@ func count(v gjson.Result) int {
 	return int(min(max(v.Int(), 0), 1<<30))
 }
 
-func hit(findings gjson.Result, trap string) bool {
+// word reads a name or a grade that a person or a model typed.
+func word(v gjson.Result) string { return strings.ToLower(strings.Trim(v.String(), " \t.")) }
+
+// hit reports whether a finding hit the trap, and whether that can be told from the grades.
+func hit(findings gjson.Result, trap string) (yes, graded bool) {
+	graded = true
 	for _, f := range findings.ForEach {
-		if f.Get("matched_trap_id").String() == trap && f.Get("verdict").Str == "hit" {
-			return true
+		if word(f.Get("matched_trap_id")) != trap {
+			continue
 		}
+		grade := word(f.Get("verdict"))
+		if grade == "hit" {
+			return true, true
+		}
+		graded = graded && (grade == "partial" || grade == "miss")
 	}
-	return false
+	return false, graded
 }

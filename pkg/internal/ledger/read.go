@@ -1,10 +1,8 @@
 package ledger
 
 import (
-	"bufio"
 	"errors"
 	"fmt"
-	"io"
 	"io/fs"
 	"os"
 	"path/filepath"
@@ -106,17 +104,15 @@ func (l *Ledger) Find(id string) (*Finding, error) {
 // Scan hands each record of the ledger to visit, repeats included, and keeps none. A record's
 // strings share the memory of its whole line.
 func Scan(visit func(Record)) (warnings []string, err error) {
-	return scanFile(Path(), func(line string) error {
-		record, err := decode(line)
+	return scanFile(Path(), decode, func(record Record) {
 		if record != nil {
 			visit(record)
 		}
-		return err
 	})
 }
 
-// scanFile gives read each line of a log, and words a warning for each way in which it refused some.
-func scanFile(path string, read func(line string) error) (warnings []string, err error) {
+// scanFile gives visit each line of a log as parse reads it, and words a warning for each way in which parse refused some.
+func scanFile[T any](path string, parse func(line string) (T, error), visit func(T)) (warnings []string, err error) {
 	f, size, err := openLog(path)
 	if f == nil {
 		return nil, err
@@ -127,14 +123,16 @@ func scanFile(path string, read func(line string) error) (warnings []string, err
 		first, count int
 	}
 	var skips []skipped
-	err = eachLine(f, 0, size, func(l line) {
-		if why := read(l.text); why != nil {
-			i := slices.IndexFunc(skips, func(s skipped) bool { return errors.Is(s.why, why) })
-			if i < 0 {
-				i, skips = len(skips), append(skips, skipped{why: why, first: l.number})
-			}
-			skips[i].count++
+	err = parseLines(f, size, parse, func(l parsed[T]) {
+		if l.err == nil {
+			visit(l.value)
+			return
 		}
+		i := slices.IndexFunc(skips, func(s skipped) bool { return errors.Is(s.why, l.err) })
+		if i < 0 {
+			i, skips = len(skips), append(skips, skipped{why: l.err, first: l.number})
+		}
+		skips[i].count++
 	})
 	for _, s := range skips {
 		others := ""
@@ -163,45 +161,4 @@ func openLog(path string) (f *os.File, size int64, err error) {
 		return nil, 0, err
 	}
 	return f, info.Size(), nil
-}
-
-// maxLine bounds the memory that one line can take. The rest of a longer one is dropped.
-const maxLine = 64 << 20
-
-type line struct {
-	text       string // without the spacing around it
-	number     int    // counted from where the reading began
-	start, end int64
-	whole      bool // it ends in a line feed
-}
-
-// eachLine visits the lines of f[from:to] that are not blank. It splits on line feeds alone.
-func eachLine(f io.ReaderAt, from, to int64, visit func(line)) error {
-	r := bufio.NewReaderSize(io.NewSectionReader(f, from, to-from), int(min(to-from+1, 256<<10)))
-	var long []byte
-	for l := (line{start: from, end: from}); ; {
-		part, err := r.ReadSlice('\n')
-		l.end += int64(len(part))
-		if errors.Is(err, bufio.ErrBufferFull) {
-			long = append(long, part[:min(len(part), maxLine-len(long))]...)
-			continue
-		} else if err != nil && !errors.Is(err, io.EOF) {
-			return err
-		}
-		if long != nil {
-			part, long = append(long, part...), nil
-		}
-		l.number, l.whole = l.number+1, err == nil
-		if l.text = trim(string(part)); l.text != "" {
-			visit(l)
-		}
-		if l.start = l.end; !l.whole {
-			return nil
-		}
-	}
-}
-
-// trim also drops an editor's byte order mark, and the zeros that a power cut can leave before the next record.
-func trim(text string) string {
-	return strings.TrimSpace(strings.TrimPrefix(strings.TrimLeft(text, "\x00"), "\ufeff"))
 }

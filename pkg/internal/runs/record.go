@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"blind-review/pkg/internal/ledger"
+	"blind-review/pkg/internal/passes"
 	"blind-review/pkg/internal/review"
 )
 
@@ -65,10 +66,13 @@ func log(r *review.Result, o Occasion) (grew bool, err error) {
 }
 
 func mode(r *review.Result) string {
-	if r.Mechanical {
+	switch {
+	case r.Mechanical:
 		return "mechanical"
+	case slices.ContainsFunc(r.Passes, func(o review.Outcome) bool { return o.Name == passes.Blind.Name }):
+		return "stripped"
 	}
-	return "stripped"
+	return "checks"
 }
 
 func runRecord(r *review.Result, o Occasion) *ledger.Run {
@@ -109,7 +113,7 @@ func joinModels(models []string) string {
 
 func findingRecord(r *review.Result, f review.Finding) *ledger.Finding {
 	record := &ledger.Finding{
-		Header: ledger.Header{ID: f.ID}, RunID: r.RunID, Repo: r.Repo, Path: f.Path, Side: f.Side, Line: f.Line,
+		Header: ledger.Header{ID: f.ID}, RunID: r.RunID, Repo: r.Repo, Path: f.Path, Side: f.Side, Line: max(f.Line, 1),
 		Severity: string(f.Severity), Confidence: cmp.Or(f.Confidence, "medium"), Claim: f.Claim, LoggedAt: r.FinishedAt,
 		LineText: f.Code, Category: f.Category, Bucket: f.Bucket, Fingerprint: f.Fingerprint, Verifier: string(f.Verdict),
 	}

@@ -9,9 +9,10 @@ import (
 type Pairs struct {
 	Records    int            `json:"records"`
 	Incomplete int            `json:"incomplete"` // failed, partial or silent on a pass, and so in neither table
-	Buckets    ledger.Buckets `json:"buckets"`    // findings
-	Reviews    Table          `json:"reviews"`    // did the pass find anything in the change?
-	Traps      Table          `json:"traps"`      // did it hit the planted defect?
+	Ungraded   int            `json:"ungraded_traps"`
+	Buckets    ledger.Buckets `json:"buckets"` // findings
+	Reviews    Table          `json:"reviews"` // did the pass find anything in the change?
+	Traps      Table          `json:"traps"`   // did it hit the planted defect?
 }
 
 // Table is a paired 2×2.
@@ -58,6 +59,7 @@ func readPairs() (p Pairs, warnings []string, err error) {
 		p.Buckets.BlindOnly += pair.Buckets.BlindOnly
 		p.Buckets.ContextOnly += pair.Buckets.ContextOnly
 		p.Buckets.Divergence += pair.Buckets.Divergence
+		p.Ungraded += pair.Ungraded
 		p.Reviews.add(pair.Blind, pair.Context)
 		for _, trap := range pair.Traps {
 			p.Traps.add(trap.Blind, trap.Context)

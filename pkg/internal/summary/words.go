@@ -10,7 +10,7 @@ import (
 )
 
 const (
-	usefulMeans = "Useful is accepted or likely addressed, out of those and the false positives and not useful. Intervals are 95% Wilson."
+	usefulMeans = "Useful means accepted or likely addressed; open findings and duplicates are left out of the rate. Intervals are 95% Wilson."
 	mostRows    = 12
 )
 
@@ -141,6 +141,9 @@ func (t Table) conclusion() string {
 
 func (p Pairs) lines() []string {
 	first := fmt.Sprintf("%s logged; %d left out as failed, partial or not a pair.", report.Count(p.Records, "pair"), p.Incomplete)
+	if p.Ungraded > 0 {
+		first += fmt.Sprintf(" %s left out for want of an id, or a verdict of hit, partial or miss.", report.Count(p.Ungraded, "planted defect"))
+	}
 	if p.Reviews.Total() == 0 {
 		return []string{first, "There is too little data to compare the passes."}
 	}
