@@ -93,6 +93,8 @@ func New(c *config.Config, out string) (Reviewer, error) {
 	switch c.Reviewer {
 	case "claude":
 		return &claude{model: c.Model, effort: c.Effort}, nil
+	case "codex":
+		return &codex{model: c.Model, effort: c.Effort}, nil
 	case "command":
 		if len(c.Command) == 0 {
 			return nil, errors.New("the command reviewer has no program; name one with `blind-review config set command PROGRAM`")
