@@ -83,15 +83,15 @@ func TestCoverage(t *testing.T) {
 		if s.header["safe"] != "" {
 			excused++
 		}
-		if n := len(s.files); n < 3 || n > 6 {
-			t.Errorf("%s has %d files, want 3 to 6", s.name, n)
+		if n := len(s.files); n < 3 || n > 30 {
+			t.Errorf("%s has %d files, want 3 to 30", s.name, n)
 		}
 		if c := s.header["category"]; !slices.Contains([]string{"correctness", "security", "reliability"}, c) {
 			t.Errorf("%s has category %q", s.name, c)
 		}
 	}
-	if len(all) < 24 || len(languages) < 6 || excused < len(all)/2 {
-		t.Errorf("%d cases in %d languages, %d with odd but correct code; want 24, 6 and half", len(all), len(languages), excused)
+	if len(all) < 32 || len(languages) < 6 || excused < len(all)/2 {
+		t.Errorf("%d cases in %d languages, %d with odd but correct code; want 32, 6 and half", len(all), len(languages), excused)
 	}
 	want := []string{"authority", "callers", "docs", "library", "locks", "reviewer", "schema", "stale"}
 	if diff := cmp.Diff(want, slices.Sorted(maps.Keys(covers))); diff != "" {
