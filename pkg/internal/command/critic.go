@@ -2,6 +2,7 @@ package command
 
 import (
 	"cmp"
+	"context"
 	"errors"
 	"fmt"
 	"io"
@@ -9,6 +10,7 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/spf13/cobra"
 
@@ -52,7 +54,7 @@ func (o *criticOptions) read(c *cobra.Command) (root string, options critic.Opti
 	if root, err = projectRoot(o.repo); err != nil {
 		return "", options, err
 	}
-	options = critic.Options{Session: os.Getenv("CLAUDE_CODE_SESSION_ID"), Out: o.out, Jobs: o.jobs}
+	options = critic.Options{Session: sessionID(), Out: o.out, Jobs: o.jobs}
 	if options.Settings, err = settings(c, root); err == nil && o.out != "" {
 		err = claimOut(o.out, &change.Change{Root: root}, false)
 	}
@@ -106,6 +108,7 @@ func (a *App) criticRun(c *cobra.Command, o *criticOptions, base, failOnFlag str
 			return err
 		}
 	}
+	options.Began = time.Now()
 	done := a.busy("judging")
 	report, err := critic.Run(c.Context(), work, options)
 	done()
@@ -116,7 +119,7 @@ func (a *App) criticRun(c *cobra.Command, o *criticOptions, base, failOnFlag str
 		report.Summary += o.relayHint()
 	}
 	if report.State != review.Skipped {
-		report.Warnings = append(report.Warnings, options.Settings.Warnings...)
+		report.Warnings = slices.Concat(report.Warnings, options.Settings.Warnings, a.recordVisual(c.Context(), report, work, options))
 	}
 	var outErr error
 	if o.out != "" {
@@ -133,6 +136,31 @@ func (a *App) criticRun(c *cobra.Command, o *criticOptions, base, failOnFlag str
 	}
 	return outcome
 }
+
+// recordVisual logs a run that made calls as a review with one pass, and returns what went wrong in doing so.
+func (a *App) recordVisual(ctx context.Context, report *critic.Report, work *change.Change, o critic.Options) (problems []string) {
+	if report.Cost.Calls == 0 {
+		return nil
+	}
+	none := *work
+	none.Files = nil
+	result := review.Run(context.WithoutCancel(ctx), &none, review.Options{Settings: o.Settings})
+	result.StartedAt = o.Began.UnixMilli()
+	report.AddTo(result)
+	known := len(result.Warnings)
+	a.ingestReview(ctx, a.record(result, work))
+	return result.Warnings[known:]
+}
+
+// withVisual is review.Run followed by the visual check, if it is on. The error is a fault in the map, which the result names too.
+func withVisual(ctx context.Context, work *change.Change, o review.Options, out string) (*review.Result, error) {
+	began := time.Now()
+	result := review.Run(ctx, work, o)
+	_, err := critic.Join(ctx, result, work, critic.Options{Settings: o.Settings, Session: sessionID(), Out: out, Jobs: o.Jobs, Began: began})
+	return result, err
+}
+
+func sessionID() string { return os.Getenv("CLAUDE_CODE_SESSION_ID") }
 
 func (a *App) criticAddCommand() *cobra.Command {
 	var repo string

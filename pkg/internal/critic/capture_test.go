@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"image/color"
 	"io"
+	"log"
 	"net"
 	"net/http"
 	"net/http/httptest"
@@ -44,7 +45,7 @@ func TestRoundsOfAServedSite(t *testing.T) {
 		"reference": {"file": "design/prototype/home.html"}, "candidate": {"route": "/"}}]}`, site.URL))
 
 	w.Write("site/index.html", webPage(4))
-	expect(w, critique(), 1, "VISUAL_NEEDS_WORK:home (round 1, 4 against the reference's 8)", "desktop 1280×800", "!Note:")
+	expect(w, critique(), 1, "VISUAL_NEEDS_WORK:home (round 1, scored 4 against the reference's 8)", "desktop 1280×800", "!Note:")
 	w.Write("site/index.html", webPage(4.2))
 	expect(w, critique(), 0, "VISUAL_PASS", "plateau", "advisory, spacing")
 	w.Write("site/index.html", webPage(8))
@@ -60,6 +61,20 @@ func TestRoundsOfAServedSite(t *testing.T) {
 	w.Write("site/index.html", webPage(9))
 	expect(w, critique(), 3, "is down", "start it", "!VISUAL_")
 	wantCalls(w, 0)
+}
+
+func TestEachViewportIsJudged(t *testing.T) {
+	t.Parallel()
+	program := chromium(t)
+	w := project(t, "design/home.html", webPage(8)+`<link rel=stylesheet href=theme.css>`, "design/theme.css", "",
+		MapFile, `{"pairs": [{"id": "home", "reference": {"file": "design/home.html"}, "candidate": {"file": "home.html"},
+			"viewports": [{"name": "wide", "width": 600, "height": 200}, {"name": "phone", "width": 300, "height": 200}]}]}`)
+	w.Set("BLIND_REVIEW_BROWSER=" + program)
+	w.Write("home.html", webPage(9)+`<style>@media (max-width: 400px){body{background:rgb(30,200,200)!important}}</style>`)
+	expect(w, critique(), 1, "round 1, scored 3", "wide 600×200: candidate 9", "phone 300×200: candidate 3")
+	wantCalls(w, 4)
+	w.Write("design/theme.css", "h1{color:navy}") // a part of the reference
+	expect(w, critique(), 1, "round 1, scored 3")
 }
 
 func TestAServedReferenceThatChangesRestartsTheRounds(t *testing.T) {
@@ -103,6 +118,20 @@ func TestCapture(t *testing.T) {
 		}
 	})
 
+	// No proxy carries UDP, so none at all may be sent.
+	stun, err := net.ListenPacket("udp", "127.0.0.1:0")
+	check(t, err)
+	defer stun.Close()
+	go func() {
+		if _, _, err := stun.ReadFrom(make([]byte, 1500)); err == nil {
+			strays.Add(1)
+		}
+	}()
+	untrusted := httptest.NewUnstartedServer(nil)
+	untrusted.Config.ErrorLog = log.New(io.Discard, "", 0)
+	untrusted.StartTLS()
+	defer untrusted.Close()
+
 	const cover = `style="position:fixed;inset:0;width:100%;height:100%;border:0"`
 	w.Write("../private/page.html", webPage(1), "../private/style.css", "body{background:red!important}", ".env", "TOKEN=1",
 		"web/style.css", "body{background:rgb(70,200,200)}", "web/app.js", `document.body.append("drawn")`,
@@ -124,13 +153,15 @@ func TestCapture(t *testing.T) {
 		"/leave":   webPage(7) + `<script>onload = () => location = "https://outside.test/"</script>`,
 		"/parts": webPage(7) + `<link rel=stylesheet href=http://css.outside.test/a.css><img src=/away><iframe src=https://frame.outside.test></iframe>
 			<script>new WebSocket("ws://outside.test/"); navigator.sendBeacon("http://outside.test/", "x");
+			const call = new RTCPeerConnection({iceServers: [{urls: "stun:` + stun.LocalAddr().String() + `"}]});
+			call.createDataChannel("x"); call.setLocalDescription(); fetch("/slow");
 			new Worker(URL.createObjectURL(new Blob(['fetch("http://outside.test/")'])))</script>`,
 	})
 	mux.HandleFunc("/slow", func(http.ResponseWriter, *http.Request) { time.Sleep(time.Second) })
 	mux.HandleFunc("/stream", func(_ http.ResponseWriter, r *http.Request) { <-r.Context().Done() })
 	mux.HandleFunc("/broken", func(w http.ResponseWriter, _ *http.Request) { http.Error(w, "oops", http.StatusInternalServerError) })
 	for path, to := range map[string]string{
-		"/away": "http://outside.test/", "/allowed": "http://allowed.test/in", "/to-file": "file://" + w.Path("../private/page.html"),
+		"/away": "http://outside.test/", "/allowed": "http://allowed.test/in", "/tls": untrusted.URL, "/to-file": "file://" + w.Path("../private/page.html"),
 	} {
 		mux.Handle(path, http.RedirectHandler(to, http.StatusFound))
 	}
@@ -153,6 +184,7 @@ func TestCapture(t *testing.T) {
 		{"/away", 0, []string{"outside.test is not loopback", "visual_allow"}},
 		{"/leave", 0, []string{"outside.test is not loopback"}},
 		{"/to-file", 0, []string{"ERR_UNSAFE_REDIRECT"}},
+		{"/tls", 0, []string{"ERR_CERT_AUTHORITY_INVALID"}},
 		{"/allowed", 60, []string{"redirected to http://allowed.test/in"}},
 		{"/parts", 70, []string{"css.outside.test", "not loopback", "visual_allow"}},
 		{"web/prying.html", 50, []string{".env", "link.css", "private/page.html"}},

@@ -287,7 +287,7 @@ func str(f map[string]gjson.Result, key string) (string, error) {
 	return strings.TrimSpace(f[key].Str), nil
 }
 
-var folderName = regexp.MustCompile(`^[\pL\pN]([\pL\pM\pN._-]*[\pL\pM\pN_])?$`)
+var folderName = regexp.MustCompile(`^[\pL\pN]([\pL\pM\pN ._-]*[\pL\pM\pN_])?$`)
 
 // name reads a value that becomes part of a file's name.
 func name(f map[string]gjson.Result, key string) (string, error) {
@@ -296,7 +296,7 @@ func name(f map[string]gjson.Result, key string) (string, error) {
 		return "", errors.New(key + " is missing; give it a short name")
 	}
 	if f[key].IsBool() || len(text) > 64 || !folderName.MatchString(text) {
-		return "", fmt.Errorf("%s cannot be %.80q, as it names a folder; use up to 64 letters and digits, with . _ or - between them", key, text)
+		return "", fmt.Errorf("%s cannot be %.80q, as it names a folder; use up to 64 letters and digits, with spaces, . _ or - between them", key, text)
 	}
 	return text, nil
 }

@@ -131,12 +131,12 @@ func TestAdd(t *testing.T) {
 	}
 	const before = "{\r\n\t\"_why\": \"keep  me\",\r\n\t\"Pairs\": [\r\n\t\t{\"id\":\"home\",  \"reference\":{\"file\":\"a.png\"},\"candidate\":{\"file\":\"b.png\"}}"
 	w.Write(MapFile, before+"\r\n\t]\r\n}\r\n")
-	expect(w, add("cart", "--route", "/cart", "--base-url", "http://localhost:3000", "--paths", "src/*.{css,tsx}", "--viewport", "phone=390x844"), 0, "Added cart")
+	expect(w, add("cart", "--route", "/cart", "--base-url", "http://localhost:3000", "--paths", "src/*.{css,tsx}", "--viewport", "iPhone 14=390x844"), 0, "Added cart")
 	after := w.Read(MapFile)
 	repotest.Contains(t, after, before+",\r\n\t\t{\r\n\t\t\t\"id\": \"cart\",\r\n", "\r\n}\r\n")
 	pairs, err := parseMap([]byte(after))
 	check(t, err)
-	if got := fmt.Sprint(pairs[1].Paths, pairs[1].Viewports, pairs[1].Candidate); got != "[src/*.{css,tsx}] [{phone 390 844}] http://localhost:3000/cart" {
+	if got := fmt.Sprint(pairs[1].Paths, pairs[1].Viewports, pairs[1].Candidate); got != "[src/*.{css,tsx}] [{iPhone 14 390 844}] http://localhost:3000/cart" {
 		t.Errorf("got %s", got)
 	}
 	for want, args := range map[string][]string{

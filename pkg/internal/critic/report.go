@@ -97,7 +97,7 @@ func (r *Result) worst() View { return slices.MinFunc(r.Views, worseFirst) }
 // Scored is a judged pair's round and scores, in words.
 func (r *Result) Scored() string {
 	v := r.worst()
-	return fmt.Sprintf("round %d, %g against the reference's %g", r.Round, v.Score.Candidate, v.Score.Reference)
+	return fmt.Sprintf("round %d, scored %g against the reference's %g", r.Round, v.Score.Candidate, v.Score.Reference)
 }
 
 func skipped(reason string) *Report {

@@ -73,7 +73,7 @@ func TestWhatTheAPIIsSent(t *testing.T) {
 	check(t, hosttest.WriteFiles(host.Repo, map[string]string{"src/canary-source.css": "/* canary-diff */"}))
 
 	out, _ := host.Command(t.Context(), filepath.Join(repotest.Bin(t), "blind-review"), "critic", "run").CombinedOutput()
-	repotest.Contains(t, string(out), "VISUAL_NEEDS_WORK:canary-pair (round 1, 4 against the reference's 8)", "Cost: $")
+	repotest.Contains(t, string(out), "VISUAL_NEEDS_WORK:canary-pair (round 1, scored 4 against the reference's 8)", "Cost: $")
 	requests := api.Requests(hosttest.Agent, hosttest.Blind, hosttest.Context, hosttest.Verify, hosttest.Other)
 	if len(requests) != 2 {
 		t.Fatalf("%d requests, want 2", len(requests))

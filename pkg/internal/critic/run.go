@@ -74,6 +74,9 @@ func Run(ctx context.Context, c *change.Change, o Options) (*Report, error) {
 	if err != nil {
 		return nil, err
 	}
+	if len(pairs) == 0 {
+		return skipped("the map has no pairs; write one with `blind-review critic add`"), nil
+	}
 	for _, p := range pairs {
 		t := &trial{Result: &Result{ID: p.ID, pair: p, Views: []View{}}}
 		for _, f := range c.Files {
@@ -180,7 +183,7 @@ func (r *run) judge(ctx context.Context) *Report {
 	var err error
 	if r.rounds, unlock, err = openRounds(ctx, r.change.Root, r.Session, r.Settings.Timeout); err != nil {
 		for _, t := range r.trials {
-			t.fail(err)
+			t.fail(cmp.Or(context.Cause(ctx), err))
 		}
 		report.conclude()
 		return report

@@ -21,6 +21,7 @@ func TestSkippingIsFree(t *testing.T) {
 	t.Parallel()
 	for reason, arrange := range map[string]func(*repotest.World){
 		"no map":                       func(w *repotest.World) { w.Sh("rm -rf .git " + MapFile); w.Write("site/a.css", "") },
+		"the map has no pairs":         func(w *repotest.World) { w.Write("site/a.css", "", MapFile, "") },
 		"no changed file":              func(w *repotest.World) { w.Write("server/main.go", "package main") },
 		"DEEP_VISUAL_CRITIC_ENABLED=0": func(w *repotest.World) { w.Write("site/a.css", "", MapFile, "{"); w.Set(enabledVariable + "=0") },
 	} {
@@ -160,6 +161,16 @@ func TestSidesAreDrawnAtRandom(t *testing.T) {
 	}
 	if len(seen) != 2 {
 		t.Errorf("64 draws gave %v", seen)
+	}
+}
+
+func TestTheWorstViewportSpeaksForThePair(t *testing.T) {
+	view := func(name, winner string, score float64) View {
+		return View{viewport: viewport{Name: name}, Winner: winner, Score: Sides[float64]{Candidate: score}}
+	}
+	r := Result{Views: []View{view("a", tie, 2), view("b", reference, 7), view("c", reference, 6), view("d", candidate, 1)}}
+	if got := r.worst().Name; got != "c" {
+		t.Errorf("got %s, want the lowest of those that lost", got)
 	}
 }
 

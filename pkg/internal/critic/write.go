@@ -28,6 +28,9 @@ func (r *Report) Text(w io.Writer) error {
 	}
 	b.WriteString(inert.Code(r.Summary) + "\n")
 	for _, p := range r.Pairs {
+		if p.Verdict == "" && len(r.Pairs) == 1 && len(p.Notes) == 0 { // the first line has said it all
+			break
+		}
 		b.WriteString("\n")
 		line("%s: %s", p.ID, p.Headline())
 		for _, v := range p.Views {
