@@ -2,19 +2,14 @@ package hook
 
 import (
 	"context"
-	"encoding/json"
 	"fmt"
 	"os"
-	"os/exec"
-	"path/filepath"
-	"runtime"
 	"slices"
 	"strings"
 	"time"
 
 	"blind-review/pkg/internal/config"
 	"blind-review/pkg/internal/host"
-	"blind-review/pkg/internal/proc"
 	"blind-review/pkg/internal/turn"
 )
 
@@ -31,7 +26,7 @@ func Stop(args []string) int {
 	err := handle(880*time.Second, func(ctx context.Context, e host.Event) error {
 		session = e.Session()
 		_, settings, _ := session.Settings(e.Place()) // the review reports bad settings, if there is anything to review
-		if mine = settings.Mode != config.Off && background == inBackground(settings.Mode); !mine {
+		if mine = settings.Mode != config.Off && background == settings.Mode.InBackground(); !mine {
 			if !background {
 				tellHeld(session)
 			}
@@ -43,7 +38,7 @@ func Stop(args []string) int {
 		if !session.HasPending() || e.Get("stop_hook_active").Bool() && !session.HasReported() {
 			return nil
 		}
-		return review(ctx, e, &reply)
+		return delegate(ctx, "turn", e, &reply)
 	})
 	switch {
 	case !mine:
@@ -78,37 +73,4 @@ func forUser(message string) string {
 		return ""
 	}
 	return "Also tell the user: " + message
-}
-
-func inBackground(mode config.Mode) bool {
-	return mode == config.Async || mode == config.Sidecar && os.Getenv("CLAUDE_CODE_SESSION_ATTENDED") == "1"
-}
-
-// review runs the main executable, whose parsers are C and can crash.
-func review(ctx context.Context, e host.Event, reply *host.Reply) error {
-	ctx, stop := proc.Interruptible(ctx)
-	defer stop()
-	ctx, cancel := proc.WhileParentLives(ctx)
-	defer cancel()
-	self, err := os.Executable()
-	if err != nil {
-		return err
-	}
-	name := "blind-review"
-	if runtime.GOOS == "windows" {
-		name += ".exe"
-	}
-	cmd := exec.CommandContext(ctx, filepath.Join(filepath.Dir(self), name), "turn")
-	stdout, stderr := &proc.Capped{Limit: 1 << 20}, &proc.Capped{Limit: 200}
-	cmd.Stdin, cmd.Stdout, cmd.Stderr = strings.NewReader(e.Raw), stdout, stderr
-	if err := proc.Run(cmd); err != nil {
-		said, _, _ := strings.Cut(string(stderr.Bytes), "\n")
-		return fmt.Errorf("the blind-review executable crashed or is missing (%w) %s", err, said)
-	}
-	if len(stdout.Bytes) > 0 {
-		if err := json.Unmarshal(stdout.Bytes, reply); err != nil {
-			return fmt.Errorf("the blind-review executable gave no verdict: %w", err)
-		}
-	}
-	return nil
 }

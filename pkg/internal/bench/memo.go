@@ -66,7 +66,7 @@ func (s *seat) Ask(ctx context.Context, r reviewer.Request) (reviewer.Answer, er
 	s.memo.mu.Lock()
 	e := s.exchanges[key]
 	if e == nil {
-		e = &exchange{id: relayID(r), pass: r.Pass, second: second, sent: utf8.RuneCountInString(r.System + r.Prompt + string(r.Schema))}
+		e = &exchange{id: r.ID(), pass: r.Pass, second: second, sent: utf8.RuneCountInString(r.System + r.Prompt + string(r.Schema))}
 		s.exchanges[key] = e
 	}
 	s.memo.mu.Unlock()
@@ -118,10 +118,6 @@ func (s *seat) ask(ctx context.Context, e *exchange, key string, r reviewer.Requ
 		_ = store.WriteJSON(filepath.Join(s.dir, key+".json"), e)
 	}
 	return paid
-}
-
-func relayID(r reviewer.Request) string {
-	return store.Key(fmt.Sprintf("%s%d", r.JSON(), r.Repetition))
 }
 
 // moved rewrites one folder's path as another's inside JSON text.

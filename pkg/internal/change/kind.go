@@ -77,7 +77,10 @@ func IsBinary(data []byte) bool {
 }
 
 // Reviewable reports whether a file at this path could ever be shown to a reviewer, and so is worth a copy.
-func Reviewable(p string) bool { return !IsGenerated(p) && !IsDoc(p) && !IsSecret(p) }
+// Of prose, that is the probes' rules.
+func Reviewable(p string) bool {
+	return !IsGenerated(p) && !IsSecret(p) && (!IsDoc(p) || inFolder(strings.ToLower(p), []string{".code-review"}))
+}
 
 func named(p string, globs []string) bool {
 	name := strings.ToLower(path.Base(p))

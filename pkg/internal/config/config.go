@@ -29,6 +29,11 @@ const (
 	Off     Mode = "off"
 )
 
+// InBackground reports whether the review at the end of a turn is one that nobody waits for.
+func (m Mode) InBackground() bool {
+	return m == Async || m == Sidecar && os.Getenv("CLAUDE_CODE_SESSION_ATTENDED") == "1"
+}
+
 // Inherit, as model or effort, takes the agent's own.
 const Inherit = "inherit"
 

@@ -63,13 +63,16 @@ func headline(r *review.Result) string {
 
 func scope(r *review.Result) string {
 	if r.Base == "" {
-		return "whole " + r.Target
+		return "Scope: whole " + r.Target
 	}
-	return r.Target + " against " + r.Base
+	return "Scope: " + r.Target + " against " + r.Base
 }
 
 func place(f review.Finding) string {
 	at := fmt.Sprintf("%s:%d", f.Path, f.Line)
+	if f.WholeFile != "" {
+		return f.Path + " (whole file)"
+	}
 	if f.Side == "-" {
 		at += " (removed line)"
 	}
@@ -100,7 +103,7 @@ func authorship(c *review.Comment) string {
 type detail struct{ label, text string }
 
 func details(f review.Finding) (list []detail) {
-	for _, d := range []detail{{"Evidence", f.Evidence}, {"Assumes", f.Assumption}, {"Verifier", f.Reason}} {
+	for _, d := range []detail{{"Why no line", f.WholeFile}, {"Evidence", f.Evidence}, {"Assumes", f.Assumption}, {"Verifier", f.Reason}} {
 		if d.text != "" {
 			list = append(list, d)
 		}

@@ -226,7 +226,7 @@ func (r *Result) seal() {
 	var inputs []string
 	var asked, answered []int64
 	for _, c := range r.Calls {
-		if c.Pass != nil {
+		if c.Pass != nil && (!r.Mechanical || c.Pass == passes.Mechanical) { // a mechanical run is known by its units' results
 			inputs = append(inputs, c.InputSHA256())
 		}
 		if !c.Answer.Asked.IsZero() {

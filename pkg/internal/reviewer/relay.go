@@ -17,8 +17,11 @@ import (
 // relay leaves requests in a folder, for a host that runs reviewers itself or for a person.
 type relay string
 
+// ID names a request by its content and its repetition.
+func (r Request) ID() string { return store.Key(fmt.Sprintf("%s%d", r.JSON(), r.Repetition)) }
+
 func (dir relay) files(r Request) (request, answer string) {
-	name := store.Key(fmt.Sprintf("%s%d", r.JSON(), r.Repetition)) + ".json"
+	name := r.ID() + ".json"
 	return filepath.Join(string(dir), "requests", name), filepath.Join(string(dir), "answers", name)
 }
 

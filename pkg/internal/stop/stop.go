@@ -5,11 +5,12 @@ package stop
 import (
 	"cmp"
 	"context"
-	"os"
 	"slices"
 	"time"
 
+	"blind-review/pkg/internal/change"
 	"blind-review/pkg/internal/config"
+	"blind-review/pkg/internal/exhibit"
 	"blind-review/pkg/internal/host"
 	"blind-review/pkg/internal/ledger"
 	"blind-review/pkg/internal/passes"
@@ -87,7 +88,7 @@ func Handle(ctx context.Context, e host.Event) (reply host.Reply) {
 	if result.State == review.Waiting {
 		result.Reason += " in " + relayDir
 	}
-	recorded := runs.Record(result, runs.Occasion{Session: e.Get("session_id").Str, Background: inBackground(settings.Mode)})
+	recorded := runs.Record(result, runs.Occasion{Session: e.Get("session_id").Str, Background: settings.Mode.InBackground()})
 	if recorded.Grew {
 		ledger.IngestLater()
 	}
@@ -100,6 +101,7 @@ func Handle(ctx context.Context, e host.Event) (reply host.Reply) {
 	notes := result.Warnings
 	if !sidecar {
 		open = gate(&reply, result, settings, open)
+		suggest(&reply, session, result)
 		notes = append(notes, runs.Notice(result, settings))
 	}
 	if err != nil {
@@ -111,11 +113,6 @@ func Handle(ctx context.Context, e host.Event) (reply host.Reply) {
 		}
 	}
 	return reply
-}
-
-// inBackground reports whether the hook that started this review is the one that nobody waits for.
-func inBackground(mode config.Mode) bool {
-	return mode == config.Async || mode == config.Sidecar && os.Getenv("CLAUDE_CODE_SESSION_ATTENDED") == "1"
 }
 
 func inherit(c *config.Config, e host.Event) {
@@ -147,10 +144,12 @@ func tellState(reply *host.Reply, r *review.Result, work *turn.Work, kept, quiet
 	case r.Unfinished:
 		reply.Tell("review %s: %s.", r.State, r.Reason)
 	}
+	// Nobody expects an image or a build product to be reviewed. The report still names them.
+	gaps := slices.DeleteFunc(slices.Clone(r.Unreviewed), func(g exhibit.Gap) bool { return g.Reason == string(change.Binary) && !g.Fault })
 	if kept {
 		reply.Tell("%s.", carried)
-	} else if len(r.Unreviewed) > 0 && !quiet {
-		reply.Tell("not fully reviewed: %s.", report.Gaps(r.Unreviewed, 4))
+	} else if len(gaps) > 0 && !quiet {
+		reply.Tell("not fully reviewed: %s.", report.Gaps(gaps, 4))
 	}
 	if work.Unsure {
 		reply.Tell("partial review: the start of this turn was not recorded, so edits made by commands may be missed. Run `/blind-review` to review all uncommitted work.")
@@ -166,7 +165,7 @@ func gate(reply *host.Reply, r *review.Result, settings *config.Config, open []t
 	for _, f := range open {
 		known[f.Fingerprint] = known[f.Fingerprint] || f.Root == r.Repo
 	}
-	block, rest := review.Gate(r.Findings, review.Severity(settings.BlockOn), known)
+	block, rest := review.Gate(defects(r.Findings), review.Severity(settings.BlockOn), known)
 	if rest = slices.DeleteFunc(rest, func(f review.Finding) bool { return f.Dismissed }); len(rest) > 0 {
 		reply.Tell("%s did not block (minor, uncertain or already reported); see `/blind-review last`.", report.Count(len(rest), "finding"))
 	}
