@@ -27,18 +27,19 @@ func edited(path, base, head string) change.File {
 
 // In these samples § stands for a comment's words.
 var samples = map[string]string{
-	"a.py":    "# §\ndef f(x):  # §\n    \"\"\"§\n§\n    §\"\"\"\n    # §\n    return x + N, '# kept'\nclass E(Exception): '''§'''\n",
-	"a.go":    "// §\npackage a\n\n/*§\n§*/ func f(a /* § */, b int) int {\n\t/*§*/return/*§*/ a + N // §\n}\n",
-	"a.ts":    "/** §\n * §\n */\nexport const f = (a /*§*/: number) => `${a /* § */} ${N}`; // §\n",
-	"a.tsx":   "const A = () => <p>{/* § */}{N}</p>; // §\n",
-	"a.rs":    "//! §\n/// §\n#[doc = \"§\"]\nfn f() -> u8 { /* § /* § */ */ N }\n",
-	"A.java":  "/** § */\nclass A { int n = /* §\n§ */ N; } // §\n",
-	"a.c":     "#define M (1 /* § */ + N) // §\r\nint /*§*/ x = N;\r\n",
-	"a.sh":    "#!/bin/sh\n# §\necho N # §\n",
-	"a.yaml":  "# §\na: N # §\nb: |\n  # kept\n",
-	"a.sql":   "-- §\nSELECT /* § */ N; -- §\n",
-	"a.html":  "<!-- § -->\n<p>N<!-- § --></p><script>let a = /* § */ 1 // §\n</script>\n",
-	"a.ipynb": `{"cells":[{"cell_type":"markdown","source":"§"},{"cell_type":"code","source":["x = N # §\n","y = 1"]}]}`,
+	"a.py":     "# §\ndef f(x):  # §\n    \"\"\"§\n§\n    §\"\"\"\n    # §\n    return x + N, '# kept'\nclass E(Exception): '''§'''\n",
+	"a.go":     "// §\npackage a\n\n/*§\n§*/ func f(a /* § */, b int) int {\n\t/*§*/return/*§*/ a + N // §\n}\n",
+	"a.ts":     "/** §\n * §\n */\nexport const f = (a /*§*/: number) => `${a /* § */} ${N}`; // §\n",
+	"a.tsx":    "const A = () => <p>{/* § */}{N}</p>; // §\n",
+	"a.rs":     "//! §\n/// §\n#[doc = \"§\"]\nfn f() -> u8 { /* § /* § */ */ N }\n",
+	"A.java":   "/** § */\nclass A { int n = /* §\n§ */ N; } // §\n",
+	"a.c":      "#define M (1 /* § */ + N) // §\r\nint /*§*/ x = N;\r\n",
+	"a.sh":     "#!/bin/sh\n# §\necho N # §\n",
+	"merge.py": "<<<<<<< §\nx = N\n=======\nx = 0\n>>>>>>> §\n",
+	"a.yaml":   "# §\na: N # §\nb: |\n  # kept\n",
+	"a.sql":    "-- §\nSELECT /* § */ N; -- §\n",
+	"a.html":   "<!-- § -->\n<p>N<!-- § --></p><script>let a = /* § */ 1 // §\n</script>\n",
+	"a.ipynb":  `{"cells":[{"cell_type":"markdown","source":"§"},{"cell_type":"code","source":["x = N # §\n","y = 1"]}]}`,
 }
 
 func TestRewordingCommentsLeavesTheBlindViewTheSame(t *testing.T) {

@@ -64,6 +64,9 @@ func (t *Text) cut(src []byte, r *strip.Result) {
 	for i, line := range t.Lines {
 		end := start + len(line)
 		t.isProse[i] = prose.within(start, end)
+		if hasConflictLabel(line) {
+			t.isProse[i] = []strip.Span{{Start: conflictMarker, End: len(line)}}
+		}
 		inLiteral := literals.covers(start-1) && !prose.covers(start)
 		l := splitLine(line, t.isProse[i], literals.within(start, end), r.Indented)
 		t.Code[i], t.Prose[i] = l.code, l.prose
@@ -81,6 +84,13 @@ func (t *Text) cut(src []byte, r *strip.Result) {
 		}
 	}
 	t.tight = dropLooseSpaces(tight.String())
+}
+
+const conflictMarker = len("<<<<<<<")
+
+// hasConflictLabel finds the lines on which git names a branch or quotes a commit's subject.
+func hasConflictLabel(line string) bool {
+	return strings.HasPrefix(line, "<<<<<<< ") || strings.HasPrefix(line, "||||||| ") || strings.HasPrefix(line, ">>>>>>> ")
 }
 
 // cursor walks sorted spans from the front.
