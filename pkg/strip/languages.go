@@ -20,8 +20,8 @@ type language struct {
 	grammar *grammar.Grammar
 	chroma  string // the highlighter that checks the lexer, for want of a grammar
 
-	// proven marks a lexer that is tested against the language's own front end. The grammar then runs
-	// only on the files in which the lexer had to guess.
+	// proven marks a lexer that is tested against the language's own front end. The grammar is then
+	// spared the large files in which the lexer did not have to guess.
 	proven bool
 
 	// refine keeps the comments that a toolchain executes, and finds the prose that is not a comment.

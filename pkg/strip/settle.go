@@ -8,6 +8,10 @@ import (
 	"blind-review/pkg/strip/internal/lex"
 )
 
+// alwaysParse is the size up to which even a proven lexer is checked by the grammar. Parsing is
+// twenty times slower, so a larger file is parsed only if the lexer had to guess.
+const alwaysParse = 24 << 10
+
 // settle reads src with the language's lexer and its grammar, and decides whom to believe:
 //
 //	lexer     clean parse                                  parse with errors
@@ -29,7 +33,7 @@ func (j job) settle(lang *language, src []byte) (*lex.Reading, error) {
 	sure := len(lexed.Guesses) == 0
 	mispaired := mispairedQuote(src, lexed)
 	proven := lang.proven && !lexed.Unproven && mispaired < 0
-	if lang.grammar == nil || lexed.Alone || sure && (proven || lexed.Err != nil) {
+	if lang.grammar == nil || lexed.Alone || sure && (proven && (len(src) > alwaysParse || hasLoneCR(src)) || lexed.Err != nil) {
 		if lexed.Err != nil {
 			return nil, lexed.Err
 		}
@@ -60,7 +64,7 @@ func (j job) settle(lang *language, src []byte) (*lex.Reading, error) {
 		from = lex.LineStart(src, lexed.Guesses[0])
 	}
 	at := firstDifference(src, lexed.Comments, parsed.Comments, from)
-	if at < 0 || sure && overruns(src, lexed, parsed, at) {
+	if at < 0 || sure && (overruns(src, lexed, parsed, at) || proven && onDirective(src, lexed, parsed, at)) {
 		return lexed, nil
 	}
 	if overrules(at) {
@@ -108,6 +112,27 @@ func overruns(src []byte, lexed, parsed *lex.Reading, at int) bool {
 	}
 	start := parsed.Comments[n].Start
 	return bytes.HasPrefix(src[start:], []byte("//")) && lex.Find(lexed.Comments, start) >= 0
+}
+
+// hasLoneCR finds a line end that the grammars do not know.
+func hasLoneCR(src []byte) bool {
+	return bytes.Count(src, []byte("\r")) > bytes.Count(src, []byte("\r\n"))
+}
+
+// onDirective reports whether the disputed comment starts on a preprocessor line. The C grammars take
+// such a line as one token, so they miss its comments and find others in its strings.
+func onDirective(src []byte, lexed, parsed *lex.Reading, at int) bool {
+	for _, r := range []*lex.Reading{lexed, parsed} {
+		if n := lex.Find(r.Comments, at); n >= 0 {
+			at = min(at, r.Comments[n].Start)
+		}
+	}
+	start := lex.LineStart(src, at)
+	for start > 0 && bytes.HasSuffix(bytes.TrimRight(src[:start], "\r\n"), []byte(`\`)) {
+		start = lex.LineStart(src, start-1)
+	}
+	first := lex.SkipSpace(src, start)
+	return first < at && src[first] == '#'
 }
 
 func (j job) parse(lang *language, src []byte) (r *lex.Reading, clean bool, err error) {
