@@ -1,4 +1,5 @@
 // Command blind-review-track is the PostToolUse hook: it records what the agent's tools touched.
+// With the argument "types" it is the background hook that has edits judged by the types check.
 package main
 
 import (
@@ -7,4 +8,9 @@ import (
 	"blind-review/pkg/hook"
 )
 
-func main() { os.Exit(hook.Track()) }
+func main() {
+	if len(os.Args) > 1 && os.Args[1] == "types" {
+		os.Exit(hook.Types())
+	}
+	os.Exit(hook.Track())
+}

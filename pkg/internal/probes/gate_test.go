@@ -222,7 +222,8 @@ func TestOtherChecksLeaveThePairsRequestsAlone(t *testing.T) {
 func TestProbesAtStopReadTheProjectsFilesAsTheTurnFoundThem(t *testing.T) {
 	t.Parallel()
 	w := repotest.Repo(t, "shop.py", before, ".blind-review.json", `{"checks":"probes"}`,
-		".code-review/rules/DIV-1.md", "Guard every division.\n", ".code-review/probes.json", `{"impact-analysis":"off"}`)
+		".code-review/rules/DIV-1.md", "An earlier rule.\n", ".code-review/probes.json", `{"impact-analysis":"off"}`)
+	w.Write(".code-review/rules/DIV-1.md", "Guard every division.\n") // the user's, not yet committed
 	w.Answer("repo-guard", answer(claim{"category": "DIV-1"}))
 	a := w.Agent("s")
 	a.Prompt()
