@@ -43,7 +43,7 @@ func TestABadRegistryIsNamed(t *testing.T) {
 	t.Parallel()
 	w := shop(t)
 	for text, says := range map[string]string{
-		`{"repo-guards": "off"}`:                           `did you mean "repo-guard"`,
+		`{"repo-guards": "off"}`:                          `did you mean "repo-guard"`,
 		`{"repo-guard": false}`:                           `use "required", "optional" or "off"`,
 		`{"repo-guard": "off", "Repo-Guard": "optional"}`: "twice",
 		`{"x": {"command": "touch ran"}}`:                 `unknown key "command"`,
