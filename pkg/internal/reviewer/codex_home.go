@@ -126,18 +126,23 @@ func (c *codex) settings(user codexUser, prompt string) table {
 }
 
 // mentionedSkills switches off every skill that the prompt could name. Codex takes "$name" anywhere
-// in a prompt, shell code included, as a call for that skill's text, and has no switch for all skills.
+// in a prompt, shell code included, or a link "[$name](path)", as a call for that skill's text. It has
+// no switch for all skills.
 func mentionedSkills(prompt string) []table {
 	rules, seen := []table{}, map[string]bool{}
-	for _, m := range regexp.MustCompile(`\$([\w:-]+)(?:\]\s*\(\s*(?:skill://)?([^)$]*))?`).FindAllStringSubmatch(prompt, -1) {
+	for _, m := range regexp.MustCompile(`\$([\w:-]+)(?:\]\s*\(\s*(?:skill://|file://)?([^)$]*))?`).FindAllStringSubmatch(prompt, -1) {
 		if seen[m[0]] {
 			continue
 		}
 		seen[m[0]] = true
 		rules = append(rules, table{"name": m[1], "enabled": false})
-		if path := strings.TrimSpace(m[2]); filepath.IsAbs(path) {
-			rules = append(rules, table{"path": strings.ToValidUTF8(path, ""), "enabled": false})
+		path := strings.ToValidUTF8(strings.TrimSpace(m[2]), "")
+		if path == "" {
+			continue
+		} else if !filepath.IsAbs(path) && path[0] != '~' {
+			path = filepath.Join("work", path) // a link starts from the working folder, and a rule from the home
 		}
+		rules = append(rules, table{"path": path, "enabled": false})
 	}
 	return rules
 }

@@ -61,7 +61,15 @@ func TestCodexLoadsNothingOfTheUsersOrTheRepos(t *testing.T) {
 		"../home/.agents/skills/three/SKILL.md", fmt.Sprintf(skill, "three"), "../codex/skills/four/SKILL.md", fmt.Sprintf(skill, "four"))
 	w.Sh("git add -A && git commit -qm codex")
 	linked := w.Path("../home/.agents/skills/three/SKILL.md")
-	w.Write("a.sh", "# PROSE\necho $one $two $four '[$other]("+linked+")'\n")
+	var mentions string // each of a skill of its own, so that no form hides behind another
+	for i, form := range []string{"$%s:x", "$%s.x", "$%s-", "${%s}", "$$%s", "@%s", "/%s", "$%sé", "[$x](~/.agents/skills/%s/SKILL.md)",
+		"[$x](../../../../../../.agents/skills/%s/SKILL.md)", "[$x](file://" + w.Home + "/.agents/skills/%s/SKILL.md)",
+		"[$x]( skill://" + w.Home + "/.agents/skills/%s/SKILL.md )", "[@x](" + w.Home + "/.agents/skills/%s/SKILL.md)"} {
+		name := fmt.Sprint("skill", i)
+		w.Write("../home/.agents/skills/"+name+"/SKILL.md", fmt.Sprintf(skill, name))
+		mentions += " '" + fmt.Sprintf(form, name) + "'"
+	}
+	w.Write("a.sh", "# PROSE\necho $one $two $four '[$other]("+linked+")'"+mentions+"\n")
 	api.reply = func(w http.ResponseWriter, body string) {
 		if scriptOutput(body) != nil || !strings.Contains(body, blindRequest) {
 			say(w, `{"findings":[]}`)
@@ -76,7 +84,7 @@ func TestCodexLoadsNothingOfTheUsersOrTheRepos(t *testing.T) {
 	}
 	repotest.Contains(t, api.sent(contextRequest)[0], "PROSE")
 	blind := api.sent(blindRequest)
-	repotest.Contains(t, strings.ReplaceAll(blind[0], linked, ""), "$one", "!PROSE", "!"+w.Base)
+	repotest.Contains(t, strings.ReplaceAll(blind[0], w.Home+"/.agents/skills/", ""), "$one", "!PROSE", "!"+w.Base)
 	shape := gjson.Get(blind[0], `[input.#.role,input.#.content.#,input.0.tools.#.tools.#.name]`).Raw
 	if want := `[["developer","developer","user"],[1,1],[["exec","wait","send_message_to_user_async"]]]`; shape != want {
 		t.Errorf("the blind request is %s, where docs/codex.md describes %s", shape, want)
