@@ -180,11 +180,13 @@ func (a *App) printPlan(plan *review.Plan, format string) error {
 	if len(plan.Gaps) > 0 {
 		fmt.Fprintf(a.Out, "Left out: %s.\n", report.Gaps(plan.Gaps, len(plan.Gaps)))
 	}
-	closing := "The verifier is called after these, if they make any claim."
+	closing := ""
 	if len(requests) == 0 {
-		closing = "No reviewer would be called."
+		closing = " No reviewer would be called."
+	} else if slices.ContainsFunc(plan.Calls, func(c *review.Call) bool { return c.Pass.Paired() }) {
+		closing = " The verifier is called after the pair, if it makes any claim."
 	}
-	_, err := fmt.Fprintf(a.Out, "Dry run: nothing was sent. %s\n", closing)
+	_, err := fmt.Fprintf(a.Out, "Dry run: nothing was sent.%s\n", closing)
 	return err
 }
 

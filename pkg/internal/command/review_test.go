@@ -202,7 +202,7 @@ func TestUsageErrorsNameTheNextStep(t *testing.T) {
 		"review --jobs 0":              "at least 1",
 		"review --reviewer relay":      "--out",
 		"review --bse x":               "--help",
-		"reveiw":                       "review",
+		"revie":                        "review",
 		"config set modell x":          `"model"`,
 		"strip diff":                   "--out",
 		"strip diff --out inside":      "apart from it",
