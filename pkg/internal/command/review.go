@@ -94,6 +94,9 @@ func (a *App) review(c *cobra.Command, args []string, o *reviewOptions) error {
 		if err != nil {
 			return err
 		}
+		if slices.Contains(s.Checks, "visual") {
+			a.warn("a dry run captures no page, so the visual check's requests are not shown")
+		}
 		return a.printPlan(plan, o.format)
 	}
 	if options.Reviewer, err = reviewer.New(s, o.out); err != nil {
@@ -101,7 +104,7 @@ func (a *App) review(c *cobra.Command, args []string, o *reviewOptions) error {
 	}
 
 	done := a.busy("reviewing")
-	result := review.Run(c.Context(), work, options)
+	result, mapErr := withVisual(c.Context(), work, options, o.out)
 	done()
 	if result.State == review.Waiting {
 		result.Reason += fmt.Sprintf(": answer each %s as %s, then run this command again",
@@ -120,6 +123,9 @@ func (a *App) review(c *cobra.Command, args []string, o *reviewOptions) error {
 	}
 	if err := errors.Join(write(a.Out, result), outErr); err != nil {
 		return exit(failed, err)
+	}
+	if mapErr != nil {
+		return mapErr
 	}
 	return conclusion(result, failOn)
 }

@@ -81,7 +81,7 @@ func Handle(ctx context.Context, e host.Event) (reply host.Reply) {
 		reply.Tell("review failed: %v. %s.", err, carried)
 		return reply
 	}
-	result := review.Run(ctx, work.Change, review.Options{Settings: settings, Passes: chosen, Reviewer: asker, Jobs: jobs})
+	result := withVisual(ctx, work.Change, review.Options{Settings: settings, Passes: chosen, Reviewer: asker, Jobs: jobs}, e.Get("session_id").Str, relayDir)
 	if ctx.Err() != nil {
 		return host.Reply{} // cancelled: nobody is listening
 	}
