@@ -36,10 +36,13 @@ cross_build() {
 		triple=$cpu-macos link="-extldflags '-L \"$work/sdk\" -F \"$work/sdk\"'"
 		;;
 	esac
+	# zig defines NDEBUG when it optimises, and the grammars' scanners refuse that.
+	flags="-O2 -UNDEBUG"
+	# Only there is char unsigned, and the YAML scanner keeps -1 in one.
+	[ "$1-$2" != linux-arm64 ] || flags="$flags -fsigned-char"
 	(
 		export GOOS="$1" GOARCH="$2"
-		# zig defines NDEBUG when it optimises, and the grammars' scanners refuse that.
-		CGO_ENABLED=1 CC="zig cc -target $triple" CGO_CFLAGS="-O2 -UNDEBUG" \
+		CGO_ENABLED=1 CC="zig cc -target $triple" CGO_CFLAGS=$flags \
 			go build -mod=readonly -trimpath -buildvcs=false -o "$3/" \
 			-ldflags "-s -w -X blind-review/pkg/cli.version=$version $link" ./cmd/blind-review
 		CGO_ENABLED=0 go build -mod=readonly -trimpath -buildvcs=false -o "$3/" -ldflags "-s -w" ./cmd/blind-review-*
