@@ -85,6 +85,9 @@ func Track() int {
 			took := time.Duration(e.Get("duration_ms").Int()) * time.Millisecond
 			return e.Session().Ran(ctx, at.Cwd, e.Get("tool_input.command").Str, took)
 		}
+		if e.Get("error").Exists() && !e.Get("is_interrupt").Bool() { // an edit tool that fails has written nothing
+			return nil
+		}
 		if !filepath.IsAbs(path) {
 			path = filepath.Join(at.Cwd, path)
 		}

@@ -54,6 +54,15 @@ func TestBlocksOnceForTheSameCode(t *testing.T) {
 	contains(t, a.Stop().Reason, "it is back")
 }
 
+func TestASecondCopyOfReportedCodeBlocks(t *testing.T) {
+	a := flagged(t)
+	a.Stop()
+	a.Prompt()
+	a.Edit("m.py", buggy+"    print(xs)\n    return sum(xs) / len(xs)\n")
+	a.Answer("blind", repotest.Finding("m.py", 4, "return sum(xs) / len(xs)", "and again"))
+	contains(t, a.Stop().Reason, "m.py:4")
+}
+
 func TestACommentAnswersNothing(t *testing.T) {
 	a := flagged(t)
 	a.Stop()
@@ -172,7 +181,7 @@ func TestAKilledReviewLeavesNoChild(t *testing.T) {
 	for _, signal := range []syscall.Signal{syscall.SIGTERM, syscall.SIGKILL} {
 		t.Run(signal.String(), func(t *testing.T) {
 			a := flagged(t)
-			a.Script("context", "trap '' TERM; sleep 60 & echo $! >"+a.Path("../pid")+"; wait")
+			a.Script("context", "trap '' TERM; $(command -v setsid) sleep 60 & echo $! >"+a.Path("../pid")+"; wait")
 			cmd := a.Command(a.Input(), filepath.Join(repotest.Bin(t), "blind-review-stop"))
 			if err := cmd.Start(); err != nil {
 				t.Fatal(err)

@@ -39,7 +39,8 @@ const (
 type File struct {
 	Path       string // from the root, with slashes
 	Base, Head []byte
-	Skip       Skip `json:",omitempty"`
+	Skip       Skip     `json:",omitempty"`
+	Traces     []uint32 `json:",omitempty"` // of a secret's base side, in place of it
 }
 
 // Change is a set of files to review.
@@ -182,7 +183,7 @@ func RootOf(dir string) string {
 	return dir
 }
 
-// Export writes the pinned head side into dir, without links and without the files that omit names.
+// Export writes the pinned head side into dir, without links, private keys and the files that omit names.
 func (c *Change) Export(ctx context.Context, dir string, omit func(path string) bool) error {
 	entries, err := c.repo.Files(ctx, c.HeadSHA)
 	if err != nil {
@@ -195,7 +196,7 @@ func (c *Change) Export(ctx context.Context, dir string, omit func(path string) 
 			continue
 		}
 		data, err := blobs.Read(e.ID)
-		if errors.Is(err, git.ErrTooLarge) {
+		if errors.Is(err, git.ErrTooLarge) || HoldsKey(data) {
 			continue
 		}
 		path := filepath.Join(dir, e.Path)

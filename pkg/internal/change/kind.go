@@ -25,24 +25,6 @@ func Anchor(glob string) string {
 	return strings.TrimPrefix(strings.TrimPrefix(glob, "./"), "/")
 }
 
-// SecretNames are globs, in lower case, for the names of files that hold secrets.
-var SecretNames = []string{
-	".env", ".env.*", "*.env", ".envrc", ".netrc", "_netrc", ".npmrc", ".pypirc", ".pgpass", ".htpasswd", ".git-credentials", ".dockercfg",
-	"*.pem", "*.key", "*.p8", "*.p12", "*.pfx", "*.ppk", "*.jks", "*.keystore", "*.kdbx",
-	"id_rsa*", "id_dsa*", "id_ecdsa*", "id_ed25519*",
-	"credentials", "*credentials.json", "credentials.yaml", "credentials.yml", "credentials.toml", "credentials.ini",
-	"*secrets.yaml", "*secrets.yml", "*secrets.json", "*secrets.toml", "secrets.ini", "secrets.properties",
-	"secrets.*.yaml", "secrets.*.yml", "secrets.*.json", "secret.yaml", "secret.yml", "secret.json",
-	"client_secret*.json", "service-account*.json", "service_account*.json", "kubeconfig",
-	"*.tfvars", "*.tfvars.json", "*.tfstate", "*.tfstate.backup",
-}
-
-// SecretFolders hold nothing but secrets and their settings.
-var SecretFolders = []string{".ssh", ".gnupg", ".aws", ".kube"}
-
-// IsSecret reports whether the path is that of a file that holds secrets.
-func IsSecret(p string) bool { return named(p, SecretNames) || inFolder(p, SecretFolders) }
-
 // IsDoc reports whether the path is that of prose.
 func IsDoc(p string) bool {
 	if named(p, []string{"*requirements*.txt", "constraints*.txt", "cmakelists.txt"}) || path.Base(path.Dir(p)) == "requirements" && named(p, []string{"*.txt"}) {

@@ -53,8 +53,20 @@ func TestDenyRulesAreHandedOn(t *testing.T) {
 		".claude/settings.json", `{"permissions":{"deny":["Read(/top.py)","Read(*.sql)"]}}`)
 	w.Sh("git add .claude && git commit -qm rules && echo {} >.claude/settings.json")
 	w.Write("abs/a.py", "x = 1\n", "d/any.py", "x = 1\n", "top.py", "x = 1\n", "d/top.py", "x = 1\n", "d/q.sql", "SELECT 1;\n")
-	same(t, reviewJSON(w, 0).Get("unreviewed.#.path").Raw, `["abs/a.py","d/any.py","d/q.sql","top.py"]`)
+	w.Write("inner/.claude/settings.json", `{"permissions":{"deny":["Read(./p/**)"]}}`, "inner/p/k.py", "k = 2\n")
+	w.Sh("git init -q inner")
+	same(t, reviewJSON(w, 0).Get("unreviewed.#.path").Raw, `["abs/a.py","d/any.py","d/q.sql","inner/p/k.py","top.py"]`)
 	repotest.Contains(t, w.Read("../args"), "Read(./abs/**)", "Read(**/*.sql)", "Read(./top.py)", "Read(**/.env)", "Read(**/.blind-review.json)", "!elsewhere")
+}
+
+func TestUnchangedSecretsAreClosedToo(t *testing.T) {
+	w := lying(t)
+	fakeClaude(w, resultLine(0))
+	w.Write("deploy", "-----BEGIN OPENSSH PRIVATE KEY-----\n"+strings.Repeat("A", 70)+"\n", "pem.py", "HEAD = '-----BEGIN PRIVATE KEY-----'\n",
+		".gitattributes", "vault/** filter=git-crypt\n")
+	w.Sh("git add deploy pem.py .gitattributes && git commit -qm keys")
+	reviewJSON(w, 0)
+	repotest.Contains(t, w.Read("../args"), "Read(./deploy)", "Read(./vault/**)", "!pem.py")
 }
 
 func TestDoctorNamesEachFaultAndItsFix(t *testing.T) {

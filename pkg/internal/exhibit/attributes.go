@@ -2,19 +2,20 @@ package exhibit
 
 import (
 	"context"
+	"maps"
 	"path"
-	"path/filepath"
+	"slices"
 	"strings"
 
 	"github.com/bmatcuk/doublestar/v4"
 
 	"blind-review/pkg/internal/change"
-	"blind-review/pkg/internal/git"
 	"blind-review/pkg/internal/lines"
 )
 
 // attributes reads git attributes as they stood before the change. Git itself can only be asked
-// about the work tree, where a change could mark its own files as generated.
+// about the work tree, where a change could mark its own files as generated. So could
+// .git/info/attributes, which has no earlier version and is not read.
 type attributes struct {
 	ctx    context.Context
 	change *change.Change
@@ -32,8 +33,24 @@ func (a *attributes) generated(p string) bool {
 
 // encrypted files are stored as cipher text, and checked out as the secrets they hold.
 func (a *attributes) encrypted(p string) bool {
-	filter := a.value(p, "filter")
+	return decrypts(a.value(p, "filter"))
+}
+
+func decrypts(filter string) bool {
 	return strings.Contains(filter, "crypt") || strings.Contains(filter, "sops")
+}
+
+// encryptedGlobs are the patterns of encrypted files, from the root's attributes and any others read so far.
+func (a *attributes) encryptedGlobs() (globs []string) {
+	a.rules(".")
+	for _, dir := range slices.Sorted(maps.Keys(a.files)) {
+		for _, words := range a.files[dir] {
+			if slices.ContainsFunc(words[1:], func(w string) bool { return strings.HasPrefix(w, "filter=") && decrypts(w) }) {
+				globs = append(globs, path.Join(dir, change.Anchor(words[0])))
+			}
+		}
+	}
+	return globs
 }
 
 func (a *attributes) value(p, name string) (value string) {
@@ -55,26 +72,22 @@ func (a *attributes) value(p, name string) (value string) {
 		}
 	}
 	for dir, rel := ".", p; ; {
-		apply(a.rules(dir, func() []byte { return a.change.ReadBase(a.ctx, path.Join(dir, ".gitattributes")) }), rel)
+		apply(a.rules(dir), rel)
 		next, rest, deeper := strings.Cut(rel, "/")
 		if !deeper {
 			break
 		}
 		dir, rel = path.Join(dir, next), rest
 	}
-	apply(a.rules(".git", func() []byte {
-		data, _ := change.ReadFile(filepath.Join(git.Repo{Dir: a.change.Root}.GitDir(), "info", "attributes"))
-		return data
-	}), p)
 	return value
 }
 
-func (a *attributes) rules(dir string, read func() []byte) [][]string {
+func (a *attributes) rules(dir string) [][]string {
 	rules, ok := a.files[dir]
 	if ok {
 		return rules
 	}
-	for _, line := range lines.Split(read()) {
+	for _, line := range lines.Split(a.change.ReadBase(a.ctx, path.Join(dir, ".gitattributes"))) {
 		if words := strings.Fields(strings.TrimPrefix(line, "\ufeff")); len(words) > 1 && !strings.HasPrefix(words[0], "#") {
 			rules = append(rules, words)
 		}

@@ -99,6 +99,22 @@ func (t *Text) signature(i int) string {
 	return b.String()
 }
 
+// Repeats reports whether the change added the line as one more of its kind, beside code with the same signature.
+func (f *File) Repeats(line int) bool {
+	if f.New == nil || !f.Changed("+", line) {
+		return false
+	}
+	want, more := f.New.Signature(line), 0
+	for step, t := range map[int]*Text{-1: f.Old, 1: f.New} {
+		for i := range t.codeRows() {
+			if t.signature(i) == want {
+				more += step
+			}
+		}
+	}
+	return more > 0 && f.Old.Find(func(signature string) bool { return signature == want }) > 0
+}
+
 // Find returns the first line whose signature is accepted, or 0.
 func (t *Text) Find(accept func(signature string) bool) int {
 	for i, r := range t.codeRows() {

@@ -1,6 +1,9 @@
 package exhibit
 
 import (
+	"cmp"
+	"maps"
+	"slices"
 	"strings"
 	"unicode"
 )
@@ -8,8 +11,10 @@ import (
 // Quotation is where a reviewer's quote lies in a text, and what it is made of.
 type Quotation struct {
 	Line  int
-	Code  string // the part that is code, without spacing; empty too if the text could not be stripped
-	Prose string // the part that is prose, likewise
+	Prose string // the part that is prose, without spacing
+	// Proves is the first line of which it takes a telling part of the code: not a bracket beside a comment, nor
+	// the word after one. It is zero if there is none, or the text could not be stripped.
+	Proves int
 }
 
 // Locate finds quote on the line nearest to near, no further than reach. Spacing is ignored, a
@@ -28,7 +33,7 @@ func (t *Text) Locate(quote string, near, reach int) (Quotation, bool) {
 				return q, true
 			}
 			if t.Code != nil && strings.Contains(squeeze(t.Code[n-1]), want) {
-				return Quotation{Line: n, Code: want}, true
+				return Quotation{Line: n, Proves: t.telling(n, want, true)}, true
 			}
 		}
 	}
@@ -39,6 +44,7 @@ func (t *Text) Locate(quote string, near, reach int) (Quotation, bool) {
 func (t *Text) quoteAt(n int, want string) (Quotation, bool) {
 	var text []byte
 	var isProse []bool
+	var lineOf []int
 	first := 0
 	for i := n - 1; i < len(t.Lines) && (i == n-1 || first > 0 && len(text) < first+len(want)); i++ {
 		var prose cursor
@@ -48,7 +54,7 @@ func (t *Text) quoteAt(n int, want string) (Quotation, bool) {
 		for at, r := range t.Lines[i] {
 			if !unicode.IsSpace(r) {
 				for _, b := range []byte(string(r)) {
-					text, isProse = append(text, b), append(isProse, prose.at(at))
+					text, isProse, lineOf = append(text, b), append(isProse, prose.at(at)), append(lineOf, i+1)
 				}
 			}
 		}
@@ -60,15 +66,30 @@ func (t *Text) quoteAt(n int, want string) (Quotation, bool) {
 	if start < 0 || start >= first {
 		return Quotation{}, false
 	}
-	var code, prose []byte
+	var prose []byte
+	code := map[int][]byte{}
 	for i := start; i < start+len(want) && t.Err == nil; i++ {
 		if isProse[i] {
 			prose = append(prose, text[i])
 		} else {
-			code = append(code, text[i])
+			code[lineOf[i]] = append(code[lineOf[i]], text[i])
 		}
 	}
-	return Quotation{n, string(code), string(prose)}, true
+	q := Quotation{Line: n, Prose: string(prose)}
+	for _, line := range slices.Sorted(maps.Keys(code)) {
+		q.Proves = cmp.Or(q.Proves, t.telling(line, string(code[line]), line == n))
+	}
+	return q, true
+}
+
+// telling returns line if part is enough of its code to prove something. Of a line that a quote only runs on to, that is all of it.
+func (t *Text) telling(line int, part string, first bool) int {
+	whole := len(squeeze(t.Code[line-1]))
+	enough := len(part) == whole || first && (len(part) >= 10 || 2*len(part) >= whole)
+	if enough && len(part) >= 3 && strings.ContainsFunc(part, func(r rune) bool { return unicode.IsLetter(r) || unicode.IsDigit(r) }) {
+		return line
+	}
+	return 0
 }
 
 func squeeze(s string) string { return strings.Join(strings.Fields(s), "") }

@@ -2,6 +2,7 @@ package git
 
 import (
 	"bufio"
+	"bytes"
 	"context"
 	"errors"
 	"fmt"
@@ -40,7 +41,13 @@ func (b *Blobs) At(commit, path string) ([]byte, error) {
 			return nil, b.ctx.Err()
 		}
 	}
-	return b.Read(name)
+	data, err := b.Read(name)
+	// A link's blob is its target, which may be an absolute path. Only text with no line break can be one.
+	if len(data) > 0 && len(data) < 4096 && !bytes.Contains(data, []byte("\n")) &&
+		strings.HasPrefix(b.repo.Line(b.ctx, "ls-tree", "--full-tree", commit, "--", ":(literal)"+path), "120000") {
+		return nil, nil
+	}
+	return data, err
 }
 
 // Read returns the blob with that name, or nil if there is none.

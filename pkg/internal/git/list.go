@@ -121,3 +121,9 @@ func (r Repo) Unignored(ctx context.Context, dir string) ([]string, error) {
 	out, err := r.Run(ctx, "ls-files", "-z", "--cached", "--others", "--exclude-standard", "--", ":(literal)"+dir)
 	return records(out), err
 }
+
+// Holding lists the unignored text files of the work tree in which text occurs.
+func (r Repo) Holding(ctx context.Context, text string) []string {
+	out, _ := r.Run(ctx, "grep", "-z", "-l", "-I", "-F", "--untracked", "--no-recurse-submodules", "--no-color", "-e", text) // it fails if there are none
+	return records(out)
+}

@@ -12,6 +12,7 @@ import (
 
 	"blind-review/pkg/internal/change"
 	"blind-review/pkg/internal/config"
+	"blind-review/pkg/internal/git"
 	"blind-review/pkg/internal/store"
 )
 
@@ -51,6 +52,15 @@ func ReadDenials(c *change.Change) (Denials, error) {
 		projects = append(projects, change.Real(dir))
 	} else if _, inside := change.Within(c.Root, change.Real(".")); inside {
 		projects = append(projects, change.Real("."))
+	}
+	seen := map[string]bool{".": true}
+	for _, f := range c.Files { // a project nested in this one has rules of its own
+		for dir := path.Dir(f.Path); !seen[dir]; dir = path.Dir(dir) {
+			seen[dir] = true
+			if abs := filepath.Join(c.Root, dir); git.IsTop(abs) {
+				projects = append(projects, abs)
+			}
+		}
 	}
 	user, err := UserSettings()
 	if err != nil {

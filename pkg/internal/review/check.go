@@ -27,6 +27,7 @@ type claim struct {
 	call   *Call
 	id     string // as the verifier knows it
 	sameAs string
+	cited  bool // the verifier offered a proof, sound or not
 	ruled  bool // the verifier has said which claims it repeats
 }
 
@@ -148,13 +149,13 @@ func (p *Plan) cite(ctx context.Context, dir string, c *citation) (name string, 
 	return name, t, q
 }
 
-// proof accepts a quote only if it is there and says something in code: not a comment, and not a stray bracket beside one.
+// proof accepts a quote only if it is there and says something in code.
 func (p *Plan) proof(ctx context.Context, dir string, c *citation) *Quote {
 	name, t, q := p.cite(ctx, dir, c)
-	if len(q.Code) < 3 || !hasWord(q.Code) {
+	if q.Proves == 0 {
 		return nil
 	}
-	return &Quote{name, q.Line, inert.Cut(strings.TrimSpace(t.Code[q.Line-1]), maxText)}
+	return &Quote{name, q.Proves, inert.Cut(strings.TrimSpace(t.Code[q.Proves-1]), maxText)}
 }
 
 // comment accepts a quote only if it is a real comment, and returns the file's own words.

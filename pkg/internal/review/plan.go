@@ -59,28 +59,11 @@ func Prepare(ctx context.Context, c *change.Change, o Options) (*Plan, error) {
 		return nil, err
 	}
 	p.Gaps = slices.Clone(p.Set.Gaps)
-	p.deny = closedGlobs(denials, p.Gaps)
+	p.deny = p.closedGlobs(ctx, denials)
 	for _, pass := range o.Passes {
 		p.add(pass)
 	}
 	return p, nil
-}
-
-// closedGlobs is everything that the reviewers' tools must not open.
-func closedGlobs(denials host.Denials, gaps []exhibit.Gap) []string {
-	globs := append(slices.Clone(denials), "**/"+config.RepoFile, "**/.git/**")
-	for _, name := range change.SecretNames {
-		globs = append(globs, "**/"+name)
-	}
-	for _, name := range change.SecretFolders {
-		globs = append(globs, "**/"+name+"/**")
-	}
-	for _, gap := range gaps {
-		if gap.Reason == string(change.Secret) && !change.IsSecret(gap.Path) {
-			globs = append(globs, host.EscapeGlob(gap.Path))
-		}
-	}
-	return globs
 }
 
 // pageLimit shares a check's calls among its passes, so that no check takes from another. The pair keeps one for the verifier.
@@ -217,9 +200,4 @@ func (p *Plan) layOut(ctx context.Context) (dir string, cleanup func(), err erro
 		}
 	}
 	return change.Real(dir), cleanup, p.change.Export(ctx, dir, p.closed)
-}
-
-// closed reports whether no reviewer may see the file, for its name or for what is in it.
-func (p *Plan) closed(path string) bool {
-	return p.rules.Closed(path) || slices.Contains(p.Set.Gaps, exhibit.Gap{Path: path, Reason: string(change.Secret)})
 }

@@ -85,7 +85,8 @@ func (p *Plan) verifyPrompt(claims []*claim) string {
 	return b.String()
 }
 
-// apply records the rulings. A refutation counts only with a proof that checks out: its own, or that of the claim it repeats.
+// apply records the rulings. A refutation counts only with a proof that checks out: its own or,
+// if it offers none, that of the claim it repeats.
 func (p *Plan) apply(ctx context.Context, dir string, claims []*claim, rulings []ruling) {
 	byID := map[string]*claim{}
 	for _, c := range claims {
@@ -100,9 +101,10 @@ func (p *Plan) apply(ctx context.Context, dir string, claims []*claim, rulings [
 		ruled[r.ID] = true
 		c.Verdict, c.Reason, c.sameAs = r.Verdict, inert.Cut(strings.TrimSpace(r.Reason), maxText), r.SameAs
 		c.Proof, c.Comment = p.proof(ctx, dir, r.Proof), p.comment(ctx, dir, r.Comment)
+		c.cited = r.Proof != nil
 	}
 	for _, c := range claims {
-		if twin := byID[c.sameAs]; c.Verdict == Refuted && c.Proof == nil && twin != nil && twin.Verdict == Refuted {
+		if twin := byID[c.sameAs]; c.Verdict == Refuted && !c.cited && twin != nil && twin.Verdict == Refuted {
 			c.Proof = twin.Proof
 		}
 	}

@@ -8,6 +8,7 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"slices"
 	"strconv"
 	"strings"
 	"sync"
@@ -106,13 +107,16 @@ func Validate(schema, answer []byte) error {
 	if err := json.Unmarshal(schema, &s); err != nil {
 		return err
 	}
-	resolved, err := s.Resolve(nil)
-	if err != nil {
-		return err
-	}
 	var value any
 	if json.Unmarshal(answer, &value) != nil {
 		return fmt.Errorf("%w: it is not JSON", ErrMalformed)
+	}
+	if key := tidy(&s, value); key != "" {
+		return fmt.Errorf("%w: the key %q is in the wrong letter case", ErrMalformed, key)
+	}
+	resolved, err := s.Resolve(nil)
+	if err != nil {
+		return err
 	}
 	if err := resolved.Validate(value); err != nil {
 		for errors.Unwrap(err) != nil {
@@ -120,17 +124,17 @@ func Validate(schema, answer []byte) error {
 		}
 		return fmt.Errorf("%w: %s", ErrMalformed, inert.Line(err.Error(), 160))
 	}
-	if key := miscased(&s, value); key != "" {
-		return fmt.Errorf("%w: the key %q is in the wrong letter case", ErrMalformed, key)
-	}
 	return nil
 }
 
-// miscased finds a key that the schema passes over as unknown, but that Go's decoder would take for a known one.
-func miscased(s *jsonschema.Schema, value any) (key string) {
+// tidy forgives what loses nothing: a null in an optional field, and missing evidence, which only lowers
+// a finding's severity. It returns any key that the schema would pass over as unknown, but that Go's
+// decoder would take for a known one.
+func tidy(s *jsonschema.Schema, value any) (key string) {
+	s.Required = slices.DeleteFunc(s.Required, func(name string) bool { return name == "evidence" })
 	if items, ok := value.([]any); ok && s.Items != nil {
 		for _, item := range items {
-			key = cmp.Or(key, miscased(s.Items, item))
+			key = cmp.Or(key, tidy(s.Items, item))
 		}
 	}
 	object, _ := value.(map[string]any)
@@ -140,7 +144,10 @@ func miscased(s *jsonschema.Schema, value any) (key string) {
 				return other
 			}
 		}
-		key = cmp.Or(key, miscased(property, object[name]))
+		if object[name] == nil && !slices.Contains(s.Required, name) {
+			delete(object, name)
+		}
+		key = cmp.Or(key, tidy(property, object[name]))
 	}
 	return key
 }

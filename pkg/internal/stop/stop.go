@@ -127,9 +127,8 @@ func inherit(c *config.Config, e host.Event) {
 // finish drops the work or carries it. Work that one pass did review gets one more try, since a
 // pass that always fails would otherwise have the other billed for it at every turn.
 func finish(work *turn.Work, r *review.Result) (kept bool, err error) {
-	partial := r.State == review.Partial
-	if r.Unfinished && (!partial || !work.Retried) {
-		return true, work.Carry(partial || work.Retried)
+	if r.Unfinished {
+		return work.Carry(r.State == review.Partial)
 	}
 	return false, work.Done()
 }
@@ -164,6 +163,11 @@ func gate(reply *host.Reply, r *review.Result, settings *config.Config, open []t
 	known := map[string]bool{}
 	for _, f := range open {
 		known[f.Fingerprint] = known[f.Fingerprint] || f.Root == r.Repo
+	}
+	for _, f := range r.Findings { // a second copy of reported code is news
+		if known[f.Fingerprint] && f.Side == "+" && r.Set.File(f.Path) != nil && r.Set.File(f.Path).Repeats(f.Line) {
+			delete(known, f.Fingerprint)
+		}
 	}
 	block, rest := review.Gate(defects(r.Findings), review.Severity(settings.BlockOn), known)
 	if rest = slices.DeleteFunc(rest, func(f review.Finding) bool { return f.Dismissed }); len(rest) > 0 {

@@ -1,6 +1,7 @@
 package turn
 
 import (
+	"cmp"
 	"context"
 	"os"
 	"path/filepath"
@@ -18,7 +19,7 @@ const maxMoves = 1000
 type step struct {
 	from, to string
 	own      bool // it takes back one of the agent's commits
-	left     bool // and the agent then switched to a branch without that commit
+	left     bool // and that commit is no longer in the work tree: it is stashed, or on another branch
 	maybe    bool // git does not record whether the work tree went through it, so it is made only where it explains a difference
 }
 
@@ -48,18 +49,17 @@ func readHistory(ctx context.Context, old, now *tree, since time.Time, runs []ru
 		switch action, _, _ := strings.Cut(m.Action, ":"); {
 		case action == "checkout":
 			switched, h.setAside = true, true
+		case strings.HasPrefix(action, "merge ") && slices.ContainsFunc(runs, func(r run) bool { return r.Aside }):
+			if err := h.mergedOwn(ctx, repo, before, m.To, since); err != nil {
+				return nil, err
+			}
 		case action == "reset":
 			h.steps, h.setAside = append(h.steps, step{from: m.To, to: before, maybe: true}), true
 		case strings.HasPrefix(action, "commit") || action == "revert" || strings.HasSuffix(action, "(continue)"):
-			changed, err := repo.Changed(ctx, before, m.To)
-			if err != nil {
+			left := switched && repo.MergeBase(ctx, m.To, now.Head) != m.To
+			if err := h.takeBack(ctx, repo, step{from: m.To, to: before, own: true, left: left}); err != nil {
 				return nil, err
 			}
-			for _, e := range changed {
-				h.paths = append(h.paths, e.Path)
-			}
-			left := switched && repo.MergeBase(ctx, m.To, now.Head) != m.To
-			h.steps = append(h.steps, step{from: m.To, to: before, own: true, left: left})
 			// Of a commit that ends a conflict, only the resolution is the agent's.
 			if action == "commit (merge)" {
 				h.merged(ctx, repo, before, repo.Commit(ctx, m.To+"^2"))
@@ -69,7 +69,42 @@ func readHistory(ctx context.Context, old, now *tree, since time.Time, runs []ru
 		}
 	}
 	h.brought(ctx, repo, old, now, runs)
-	return h, ctx.Err()
+	return h, cmp.Or(h.stashed(ctx, repo, old, now, since), ctx.Err())
+}
+
+func (h *history) takeBack(ctx context.Context, repo git.Repo, s step) error {
+	changed, err := repo.Changed(ctx, s.to, s.from)
+	for _, e := range changed {
+		h.paths = append(h.paths, e.Path)
+	}
+	h.steps = append(h.steps, s)
+	return err
+}
+
+// mergedOwn takes back the commits that a merge brought in and that were made here during the turn.
+func (h *history) mergedOwn(ctx context.Context, repo git.Repo, before, after string, since time.Time) error {
+	out, err := repo.Run(ctx, "rev-list", "--no-merges", "--parents", "--max-age", strconv.FormatInt(since.Unix(), 10), after, "--not", before, "--remotes")
+	for line := range strings.Lines(out) {
+		if f := strings.Fields(line); len(f) == 2 && err == nil {
+			err = h.takeBack(ctx, repo, step{from: f[0], to: f[1], own: true})
+		}
+	}
+	return err
+}
+
+// stashed counts a stash made during the turn as a commit that the agent left behind.
+func (h *history) stashed(ctx context.Context, repo git.Repo, old, now *tree, since time.Time) error {
+	if now.Stash == "" || now.Stash == old.Stash || old.Stash != "" && repo.Commit(ctx, "stash@{1}") != old.Stash {
+		return nil
+	}
+	if made, _ := strconv.ParseInt(repo.Line(ctx, "log", "-n", "1", "--format=%ct", now.Stash), 10, 64); made < since.Unix() {
+		return nil
+	}
+	err := h.takeBack(ctx, repo, step{from: now.Stash, to: repo.Commit(ctx, now.Stash+"^"), left: true, maybe: true})
+	if untracked := repo.Commit(ctx, now.Stash+"^3"); untracked != "" {
+		return cmp.Or(err, h.takeBack(ctx, repo, step{from: untracked, left: true, maybe: true}))
+	}
+	return err
 }
 
 // unfinished accounts for a merge, pick or rebase that has changed the work tree but not yet HEAD.

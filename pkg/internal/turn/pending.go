@@ -9,6 +9,7 @@ import (
 	"path/filepath"
 	"slices"
 	"time"
+	"unicode/utf8"
 
 	"blind-review/pkg/internal/change"
 	"blind-review/pkg/internal/git"
@@ -18,15 +19,25 @@ import (
 
 // batch is work in one root that no review has finished with.
 type batch struct {
-	Root    string
-	Files   []pendingFile
-	Unsure  bool // commands ran while there was no snapshot, so some of their edits may be missing
-	Retried bool // one reviewer has seen it already
+	Root   string
+	Files  []pendingFile
+	Unsure bool // commands ran while there was no snapshot, so some of their edits may be missing
 }
 
 type pendingFile struct {
 	change.File
-	Elsewhere bool `json:",omitempty"` // committed on a branch that is not checked out
+	Elsewhere bool   `json:",omitempty"` // committed on a branch that is not checked out, or stashed
+	Retried   bool   `json:",omitempty"` // one pass has seen it already
+	RawPath   []byte `json:",omitempty"` // in place of a Path that is not UTF-8, which JSON would alter
+}
+
+func (b *batch) write(path string) error {
+	for i, f := range b.Files {
+		if !utf8.ValidString(f.Path) {
+			b.Files[i].RawPath = []byte(f.Path)
+		}
+	}
+	return store.WriteJSON(path, b)
 }
 
 func (s *Session) batches() (paths []string) {
@@ -57,26 +68,17 @@ func (s *Session) file(b *batch) error {
 			b.Files[i].File = change.File{Path: f.Path, Skip: change.NoBaseline}
 		}
 	}
-	return store.WriteJSON(s.Path("pending", fmt.Sprintf("%020d.json", time.Now().UnixNano())), b)
+	return b.write(s.Path("pending", fmt.Sprintf("%020d.json", time.Now().UnixNano())))
 }
 
 // HasPending reports whether any work awaits review.
 func (s *Session) HasPending() bool { return len(s.batches()) > 0 }
 
-func (s *Session) pendingTouches(root, path string) bool {
-	return slices.ContainsFunc(s.batches(), func(name string) bool {
-		var b batch
-		return store.ReadJSON(name, &b) == nil && b.Root == root &&
-			slices.ContainsFunc(b.Files, func(f pendingFile) bool { return f.Path == path })
-	})
-}
-
 // Work is the pending work in one root, joined into one change.
 type Work struct {
-	Change  *change.Change
-	Unsure  bool     // the start of the turn was not recorded, so some shell edits may be missing
-	Retried bool     // an earlier review got part of the way through it
-	Others  []string // other roots with pending work
+	Change *change.Change
+	Unsure bool     // the start of the turn was not recorded, so some shell edits may be missing
+	Others []string // other roots with pending work
 
 	joined batch
 	paths  []string
@@ -98,14 +100,15 @@ func (s *Session) Pending(ctx context.Context) (w *Work, lost error) {
 			continue
 		}
 		if w == nil {
-			w = &Work{Change: &change.Change{Root: b.Root, Base: "start of the turn", Target: "this turn"}}
+			w = &Work{Change: &change.Change{Root: b.Root, Base: workBase, Target: workTarget}}
 		}
 		if b.Root != w.Change.Root {
 			w.Others = append(w.Others, b.Root)
 			continue
 		}
-		w.paths, w.Unsure, w.Retried = append(w.paths, path), w.Unsure || b.Unsure, w.Retried || b.Retried
+		w.paths, w.Unsure = append(w.paths, path), w.Unsure || b.Unsure
 		for _, f := range b.Files {
+			f.Path = cmp.Or(string(f.RawPath), f.Path)
 			if earlier, ok := files[f.Path]; ok {
 				f = join(earlier, f)
 			}
@@ -119,7 +122,7 @@ func (s *Session) Pending(ctx context.Context) (w *Work, lost error) {
 	for _, f := range files {
 		if f.Skip == "" && !f.Elsewhere { // the reviewers read the tree as it is now
 			head, skip := change.ReadWithin(c.Root, f.Path)
-			f = join(f, pendingFile{File: change.File{Path: f.Path, Base: head, Head: head, Skip: skip}})
+			f = join(f, pendingFile{File: change.File{Path: f.Path, Base: head, Head: head, Skip: skip}, Retried: f.Retried})
 		}
 		if f.Skip != "" || !lines.Same(f.Base, f.Head) {
 			c.Files, w.joined.Files = append(c.Files, f.File), append(w.joined.Files, f)
@@ -136,7 +139,7 @@ func (s *Session) Pending(ctx context.Context) (w *Work, lost error) {
 // join is two changes to one file as one, leaving out whatever happened to it between them.
 func join(earlier, later pendingFile) pendingFile {
 	if later.Skip = cmp.Or(later.Skip, earlier.Skip); later.Skip != "" {
-		return pendingFile{File: change.File{Path: later.Path, Skip: later.Skip}}
+		return pendingFile{File: change.File{Path: later.Path, Skip: later.Skip, Traces: slices.Concat(earlier.Traces, later.Traces)}}
 	}
 	later.Base = lines.Apply(later.Base, earlier.Head, earlier.Base)
 	return later
@@ -151,12 +154,21 @@ func (w *Work) Done() error {
 	return errors.Join(errs...)
 }
 
-// Carry keeps the work for the next review, as one batch in the place of its oldest.
-func (w *Work) Carry(retried bool) error {
-	w.joined.Root, w.joined.Retried = w.Change.Root, retried
-	if err := store.WriteJSON(w.paths[0], w.joined); err != nil {
-		return err
+// Carry keeps the work for the next review, as one batch in the place of its oldest. After a partial
+// review, it drops the files that were in a partial review before. It reports whether any is kept.
+func (w *Work) Carry(partial bool) (kept bool, err error) {
+	w.joined.Root = w.Change.Root
+	if partial {
+		w.joined.Files = slices.DeleteFunc(w.joined.Files, func(f pendingFile) bool { return f.Retried })
+		for i := range w.joined.Files {
+			w.joined.Files[i].Retried = true
+		}
 	}
-	w.paths = w.paths[1:]
-	return w.Done()
+	if kept = len(w.joined.Files) > 0; kept {
+		if err := w.joined.write(w.paths[0]); err != nil {
+			return true, err
+		}
+		w.paths = w.paths[1:]
+	}
+	return kept, w.Done()
 }

@@ -6,6 +6,7 @@
 package turn
 
 import (
+	"bytes"
 	"context"
 	"errors"
 	"io/fs"
@@ -62,12 +63,13 @@ func isLinked(dir string) bool {
 }
 
 type state struct {
-	Root        string
-	PromptID    string
-	Running     bool   // a prompt has had no Stop yet
-	Background  bool   // tasks were still running at the last Stop
-	Settings    []byte // the repo's settings file when the turn began
-	SettingsErr string
+	Root         string
+	PromptID     string
+	Running      bool   // a prompt has had no Stop yet
+	Background   bool   // tasks were still running at the last Stop
+	Settings     []byte // the repo's settings file when the turn began
+	SettingsErr  string
+	LeftSettings []byte // that file as the agent's tools last left it
 }
 
 func (st *state) readSettings() {
@@ -76,6 +78,13 @@ func (st *state) readSettings() {
 	if st.Settings, err = config.ReadFile(filepath.Join(st.Root, config.RepoFile)); err != nil {
 		st.SettingsErr = err.Error()
 	}
+	st.LeftSettings = st.Settings
+}
+
+// userSet reports whether the repo's settings file has changed since the agent last could have written it.
+func (st *state) userSet() bool {
+	now, _ := config.ReadFile(filepath.Join(st.Root, config.RepoFile))
+	return st.SettingsErr != "" || !bytes.Equal(now, st.LeftSettings)
 }
 
 func (st *state) config() (*config.Config, error) {
@@ -131,10 +140,11 @@ func (s *Session) Begin(ctx context.Context, p Prompt) error {
 	var settleErr error
 	root, snapped := p.root(), false
 	if s.hasTrail() {
-		settleErr = s.settle(ctx, st.Root, !p.Notification)
+		settleErr = s.settle(ctx, &st, !p.Notification)
 		snapped = root == st.Root || settleErr != nil // an unsettled trail needs its old snapshot
 	}
-	if settleErr == nil && (root != st.Root || !p.Notification && !s.pendingTouches(root, config.RepoFile)) {
+	// Carried work is reviewed under the settings that it began with, unless the user has changed them.
+	if settleErr == nil && (root != st.Root || !p.Notification && (!s.HasPending() || st.userSet())) {
 		st.Root = root
 		st.readSettings()
 	}
@@ -164,7 +174,7 @@ func (s *Session) Stop(ctx context.Context, at Place, background bool) error {
 	defer unlock()
 	st := s.state(at)
 	if s.hasTrail() {
-		err = s.settle(ctx, st.Root, false)
+		err = s.settle(ctx, &st, false)
 	}
 	st.Running, st.Background = false, background
 	return errors.Join(err, store.WriteJSON(s.Path("state.json"), st))
@@ -182,7 +192,8 @@ func (s *Session) End(ctx context.Context, at Place) error {
 	}
 	defer unlock()
 	if s.hasTrail() {
-		if err := s.settle(ctx, s.state(at).Root, true); err != nil {
+		st := s.state(at)
+		if err := errors.Join(s.settle(ctx, &st, true), store.WriteJSON(s.Path("state.json"), st)); err != nil {
 			return err
 		}
 	}

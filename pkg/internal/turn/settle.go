@@ -11,16 +11,21 @@ import (
 	"time"
 
 	"blind-review/pkg/internal/change"
+	"blind-review/pkg/internal/config"
 	"blind-review/pkg/internal/git"
 	"blind-review/pkg/internal/lines"
 )
 
 // settle turns the trail into pending work and moves the snapshot up to now. If the agent has been
 // idle, a person may have edited since its last tool ran. On an error the trail stays for the next try.
-func (s *Session) settle(ctx context.Context, root string, idle bool) error {
+func (s *Session) settle(ctx context.Context, st *state, idle bool) error {
 	tr, err := s.readTrail()
 	if err != nil {
 		return err
+	}
+	root := st.Root
+	if file := filepath.Join(root, config.RepoFile); !idle || !changedAt(file).After(tr.last) {
+		st.LeftSettings, _ = config.ReadFile(file)
 	}
 	old, err := loadSnapshot(s.Path("snapshot"))
 	lost := err != nil
@@ -148,7 +153,29 @@ func (c *comparison) run(ctx context.Context) (files []pendingFile, err error) {
 			files = append(files, f)
 		}
 	}
-	return files, ctx.Err()
+	return c.withoutUnignored(files), ctx.Err()
+}
+
+// withoutUnignored drops the files that look new only because a change to .gitignore brought them to light.
+func (c *comparison) withoutUnignored(files []pendingFile) []pendingFile {
+	if c.old.Head == c.now.Head && !slices.ContainsFunc(files, func(f pendingFile) bool { return filepath.Base(f.Path) == ".gitignore" }) {
+		return files
+	}
+	removed := map[string]bool{} // a renamed file keeps its time too
+	for _, f := range files {
+		if f.Head == nil {
+			removed[string(f.Base)] = true
+		}
+	}
+	return slices.DeleteFunc(files, func(f pendingFile) bool {
+		_, edited := c.edits[f.Path]
+		return f.Base == nil && f.Head != nil && !edited && !f.Elsewhere && !removed[string(f.Head)] && c.isOld(f.Path)
+	})
+}
+
+// isOld reports whether the file was last written before the snapshot.
+func (c *comparison) isOld(p string) bool {
+	return changedAt(filepath.Join(c.now.Dir, p)).Before(c.since.Add(-clockTick))
 }
 
 // file returns the agent's change to one path, if it made one.
@@ -158,27 +185,30 @@ func (c *comparison) file(ctx context.Context, p string) (f pendingFile, changed
 	was, listed := c.old.Files[p]
 	is := stamp(abs)
 	if !edited && (listed && !was.Kept && was.Size == is.Size && was.Time == is.Time ||
-		!listed && c.old.Partial && is.Time < c.since.Add(-clockTick).UnixNano()) {
+		!listed && c.old.Partial && c.isOld(p)) {
 		return f, false
 	}
 	// Something other than a command of the agent's wrote last.
-	later := c.idle && is.Time > c.trail.lastRun.UnixNano()
+	later := c.idle && changedAt(abs).After(c.trail.lastRun)
 	if later && !edited && !c.trail.mentions(p) {
 		return f, false
 	}
 	f.Path = p
 	if !change.Reviewable(p) {
-		f.Skip = change.NoBaseline
+		if f.Skip, f.Traces = change.NoBaseline, was.Traces; !listed && change.IsSecret(p) && c.old.Git {
+			data, _ := c.blobs.At(c.old.Head, p)
+			f.Traces = change.Traces(data)
+		}
 		return f, true
 	}
 	if f.Head, f.Skip = change.ReadWithin(c.now.Dir, p); f.Skip != "" {
-		return f, true
+		return f, edited || !c.isOld(p) // else only its mode changed
 	}
 	if change.IsBinary(f.Head) {
 		f.Head, f.Skip = nil, change.Binary
 		return f, true
 	}
-	if later && e.after.Known && !c.trail.mentions(p) && len(c.trail.runs) == 0 {
+	if later && e.after.Known && (len(c.trail.runs) == 0 || !c.trail.mentions(p)) {
 		f.Head = e.after.Data
 	}
 	if !edited && (listed && was.Kept && lines.Same(was.version().Data, f.Head) && len(c.history.steps) == 0 ||
@@ -201,6 +231,11 @@ func (c *comparison) file(ctx context.Context, p string) (f pendingFile, changed
 		f.Base = was.version().Data
 	default:
 		c.fromHistory(&f)
+	}
+	// Someone else wrote in the file during the turn, before the agent's first edit of it.
+	if before := e.before.Data; len(c.trail.runs) == 0 && f.Skip == "" && len(before) > 0 && !lines.Same(before, f.Head) &&
+		lines.Distance(before, f.Head) < lines.Distance(f.Base, f.Head) {
+		f.Base = before
 	}
 	// The edit came just before the snapshot and its event just after.
 	if f.Skip == "" && listed && e.before.Known && lines.Same(f.Base, f.Head) && lines.Same(e.after.Data, f.Head) && len(c.trail.runs) == 0 &&

@@ -50,6 +50,7 @@ type entry struct {
 	Size, Time int64 // zero if the file is absent
 	Kept       bool
 	Data       []byte
+	Traces     []uint32 // of a secret, which is never copied
 }
 
 func stamp(abs string) entry {
@@ -58,6 +59,16 @@ func stamp(abs string) entry {
 		return entry{}
 	}
 	return entry{Size: info.Size(), Time: info.ModTime().UnixNano()}
+}
+
+// changedAt is when a file was last written. A removal shows on the nearest folder that is left.
+func changedAt(abs string) time.Time {
+	for ; abs != filepath.Dir(abs); abs = filepath.Dir(abs) {
+		if info, err := os.Lstat(abs); err == nil {
+			return info.ModTime()
+		}
+	}
+	return time.Time{}
 }
 
 func (e entry) version() Version {
@@ -117,6 +128,11 @@ func (s *snapshot) copy(t *tree, paths []string) {
 	slices.SortFunc(paths, func(a, b string) int { return int(t.Files[a].Size - t.Files[b].Size) })
 	for _, p := range paths {
 		e := t.Files[p]
+		if change.IsSecret(p) {
+			data, _ := change.ReadWithin(t.Dir, p)
+			e.Traces = change.Traces(data)
+			t.Files[p] = e
+		}
 		if !change.Reviewable(p) || s.size+int(e.Size) > maxSnapshot {
 			continue
 		}
@@ -208,15 +224,7 @@ func (t *tree) rewind(ctx context.Context, to time.Time) *tree {
 	old := *t
 	old.Files, old.Partial = map[string]entry{}, !t.Git
 	for p, e := range t.Files {
-		changed := e.Time
-		for dir := filepath.Join(t.Dir, p); changed == 0; dir = filepath.Dir(dir) { // a removal shows on the folder
-			if info, err := os.Lstat(dir); err == nil {
-				changed = info.ModTime().UnixNano()
-			} else if dir == t.Dir {
-				break
-			}
-		}
-		if changed < to.Add(-clockTick).UnixNano() {
+		if changedAt(filepath.Join(t.Dir, p)).Before(to.Add(-clockTick)) {
 			old.Files[p] = e
 		}
 	}

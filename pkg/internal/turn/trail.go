@@ -90,6 +90,7 @@ type run struct {
 	Started time.Time
 	Names   []uint32 // checksums of the file names it may have mentioned
 	Brought []string // revisions whose content it may have brought in without moving HEAD to them
+	Aside   bool     // it made or removed a linked work tree, where the agent may have committed
 }
 
 func nameSum(path string) uint32 { return crc32.ChecksumIEEE([]byte(filepath.Base(path))) }
@@ -108,6 +109,8 @@ func (s *Session) Ran(ctx context.Context, cwd, command string, took time.Durati
 			r.Brought = append(append(r.Brought, "FETCH_HEAD", words[i-1]), words[i+1:min(i+4, len(words))]...)
 		case "stash":
 			r.Brought = append(r.Brought, stashRef)
+		case "worktree":
+			r.Aside = true
 		}
 	}
 	slices.Sort(r.Names)
@@ -152,6 +155,7 @@ type trail struct {
 	runs    []run
 	first   time.Time // when the earliest tool started
 	lastRun time.Time
+	last    time.Time // when the latest tool of any kind ended
 }
 
 type edit struct{ before, after Version }
@@ -169,6 +173,9 @@ func (s *Session) readTrail() (*trail, error) {
 		info, statErr := e.Info()
 		if err := errors.Join(readErr, statErr); err != nil {
 			return nil, err
+		}
+		if info.ModTime().After(t.last) {
+			t.last = info.ModTime()
 		}
 		if isEdit {
 			abs, after, _ := bytes.Cut(data, []byte{0})
