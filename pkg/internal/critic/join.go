@@ -172,6 +172,7 @@ func (r *Report) Findings() (findings []review.Finding) {
 				f.Severity = review.Medium
 			}
 			if i == 0 {
+				f.Images = []string{worst.Images.Reference, worst.Images.Candidate}
 				f.Evidence = fmt.Sprintf("Seen in a screenshot (%s). Find the cause in the page, not the map; changed: %s. The page is %s, and the reference is beside it.",
 					p.Scored(), few(p.Touched), worst.Images.Candidate)
 			}

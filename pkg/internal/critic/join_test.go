@@ -167,5 +167,6 @@ func TestCriticRunIsLogged(t *testing.T) {
 	w.Write("site/home.png", picture(3))
 	expect(w, critique(), 1)
 	id := gjson.Get(expect(w, []string{"last", "--format", "json"}, 0, "the cards overlap"), "findings.0.id").Str
+	expect(w, []string{"last", "--format", "html"}, 0, `alt="The candidate"`, "data:image/png;base64,iVBOR")
 	expect(w, []string{"mark", id, "accepted"}, 0)
 }

@@ -2,8 +2,10 @@ package report
 
 import (
 	_ "embed"
+	"encoding/base64"
 	"html/template"
 	"io"
+	"os"
 	"strings"
 	"sync"
 	"time"
@@ -20,6 +22,10 @@ var reviewPage = sync.OnceValue(func() *template.Template {
 		"line": func(s string) string { return inert.Line(s, maxField) }, "code": inert.Code, "split": splitProse,
 		"headline": headline, "scope": scope, "place": place, "standing": standing, "id": shortID, "authorship": authorship,
 		"gap": gapReason, "cost": cost, "control": controlLine, "caveat": func() string { return caveat },
+		"png": func(path string) template.URL {
+			data, _ := os.ReadFile(path) // if it has been swept, its alternative text shows
+			return template.URL("data:image/png;base64," + base64.StdEncoding.EncodeToString(data))
+		},
 		"when": func(ms int64) string { return time.UnixMilli(ms).Format("2006-01-02 15:04") },
 		"details": func(f review.Finding) (list [][2]string) {
 			for _, d := range details(f) {

@@ -140,6 +140,8 @@ type Finding struct {
 	Text  *exhibit.Text `json:"-"` // the side of the file that it is on
 	After *exhibit.Text `json:"-"` // the file after the change; nil if it was deleted
 
+	Images []string `json:"images,omitempty"` // of a visual finding: the paths of its reference and its candidate
+
 	unitHash string // of the exhibit it was found in
 }
 
