@@ -32,26 +32,27 @@ var (
 	sentence = NewPattern(`^#+[ \t]+[A-Za-z]+[ \t]+[a-z]+[ \t]+[a-z]+[ \t]+[a-z]+`)
 
 	mysql = lexer("-- # /*",
-		rule{"--", func(s *scanner) bool { // 5--1 is a subtraction
-			return (afterSpace(s) || !isDigit(s.at(s.pos+2))) && s.comment(s.eol(s.pos))
-		}},
+		rule{"--", mysqlDashes}, rule{"r", remark}, rule{"R", remark},
 		when(func(s *scanner) bool { return !oneOf(s.at(s.pos+1), ">") }, line("#")),
 		block("/*", "*/"), strayCloser, sqlBackquoted.rule(), singleQuoted.lines().rule(), doubleQuoted.lines().rule(),
 	)
 
 	dialects = []dialect{
 		{
-			lexer("-- /*", line("--"), nested("/*", "*/"), strayCloser, strayHash, rule{"'", postgresString}, sqlName.rule(),
+			lexer("-- /*", line("--"), rule{"r", remark}, rule{"R", remark},
+				nested("/*", "*/"), strayCloser, strayHash, rule{"'", postgresString}, sqlName.rule(),
 				rule{"$", dollarQuoted}, rule{`\`, psqlCommand}, rule{";", copyData}),
 			NewPattern(`(?im)::|^\\[a-z]|\b(?:plpgsql|jsonb|bigserial|serial|timestamptz|bytea|pg_\w+|create\s+extension|from\s+stdin|language)\b|\b(?:as|do)\s+\$\w*\$`),
 		},
 		{mysql, NewPattern("(?im)`|^delimiter\\b|\\b(?:auto_increment|engine\\s*=|unsigned|on\\s+duplicate\\s+key)")},
 		{
-			lexer("-- /*", line("--"), nested("/*", "*/"), strayCloser, strayHash, sqlString.rule(), sqlName.rule(), sqlBracketed),
+			lexer("-- /*", line("--"), rule{"r", remark}, rule{"R", remark},
+				nested("/*", "*/"), strayCloser, strayHash, sqlString.rule(), sqlName.rule(), sqlBracketed),
 			NewPattern(`(?im)^go\s*$|\b(?:nvarchar|nolock|dbo|select\s+top|declare\s+@)|\b(?:from|into|table|join|update)[ \t]+##?\w`),
 		},
 		{
-			lexer("-- /*", line("--"), block("/*", "*/"), strayCloser, strayHash, rule{"'", oracleString}, sqlName.rule(),
+			lexer("-- /*", line("--"), rule{"r", remark}, rule{"R", remark},
+				block("/*", "*/"), strayCloser, strayHash, rule{"'", oracleString}, sqlName.rule(),
 				sqlBackquoted.rule(), sqlBracketed),
 			NewPattern(`(?i)\b(?:varchar2|sysdate|dbms_\w+|pragma|autoincrement|from\s+dual)\b|\bq"`),
 		},
@@ -83,7 +84,12 @@ func SQL(src []byte) *Reading {
 		}
 		if d.signs().Match(mask) {
 			likely = append(likely, r)
+			if len(r.Guesses) > 0 {
+				r.Alone, r.Err = true, &Error{r.Guesses[0], "two dashes that MySQL reads as minus signs, but that look like a comment"}
+				return r
+			}
 		}
+		r.Guesses = nil
 	}
 	if len(possible) == 0 {
 		return failed
@@ -108,6 +114,39 @@ func MySQL(src []byte) *Reading { return mysql(src) }
 
 // Postgres reads the body of a PostgreSQL function.
 func Postgres(src []byte) *Reading { return dialects[0].lex(src) }
+
+// mysqlDashes reads two dashes, which start a comment in MySQL only if a space follows. Where no
+// subtraction could stand, they were meant as a comment all the same.
+func mysqlDashes(s *scanner) bool {
+	p, next := s.prev(s.pos), s.at(s.pos+2)
+	switch last := s.at(p); {
+	case !IsWord(next) && !oneOf(next, "(`@'\".") || s.startsLine() || last == ';':
+	case !afterSpace(s) && (isDigit(next) || !oneOf(last, ",(")):
+		return false
+	case !oneOf(last, ",("):
+		s.guess()
+	}
+	return s.comment(s.eol(s.pos))
+}
+
+var (
+	remarkWord = NewPattern(`(?i)^rem(?:ark)?(?:\s|$)`)
+	// In a block, a variable may be called rem.
+	remVariable = NewPattern(`(?i)^\w+\s*(?::=|=[^=\n]*;|\(.*;)|^\w+[ \t]+(?:constant[ \t]+)?[\w.%]+(?:[ \t]*\([^()\n]*\)|\[\])?` +
+		`(?:[ \t]+(?:precision|varying(?:\(\d+\))?|with(?:out)? time zone|not null))*[ \t]*(?:;[ \t]*(?:--|/\*|\r|\n|$)|:=|default\b.*;)`)
+	plusCommand = NewPattern(`(?i)^\s*(?:/\s*$|@|set\s+\w+\s+\w[^=,]*$|(?:prompt|spool|whenever|define|show|exec|execute)\s.*[^,]$)`)
+)
+
+// remark reads the REM line of SQL*Plus, between statements. No other dialect has a statement that starts so.
+func remark(s *scanner) bool {
+	if !oneOf(s.at(s.pos+1), "eE") || !oneOf(s.at(s.pos+2), "mM") || !s.startsLine() || s.match(remarkWord) == nil || s.match(remVariable) != nil {
+		return false
+	}
+	if p := s.prev(s.pos); p >= 0 && s.src[p] != ';' && !plusCommand().Match(s.src[LineStart(s.src, p):p+1]) {
+		return false
+	}
+	return s.comment(s.eol(s.pos))
+}
 
 func oracleString(s *scanner) bool {
 	if word := s.wordBefore(s.pos); strings.EqualFold(word, "q") || strings.EqualFold(word, "nq") {
