@@ -105,8 +105,8 @@ var (
 	// GoMod reads go.mod and go.work.
 	GoMod = lexer("//", lineLF("//"), doubleQuoted.rule(), quote{open: "`"}.rule())
 
-	// Properties reads Java properties, where a line that continues another is never a comment.
-	Properties = lexer("# !",
+	// In Java properties, a line that continues another is never a comment.
+	propertyComments = lexer("# !",
 		when((*scanner).startsLine, line("#")), when((*scanner).startsLine, line("!")),
 		rule{`\`, func(s *scanner) bool {
 			if s.skipEscape(); s.at(s.pos-1) == '\n' {
@@ -118,6 +118,31 @@ var (
 		}},
 	)
 )
+
+// Opaque finds nothing, for a text whose parts are each read in another language.
+func Opaque([]byte) *Reading { return &Reading{} }
+
+var propertyKey = NewPattern(`^(?:\\.|[^\s=:\\])*[ \t\f]*[=:]?[ \t\f]*`)
+
+// Properties reads Java properties. Every space in a value counts, a trailing one too.
+func Properties(src []byte) *Reading {
+	r := propertyComments(src)
+	for i, continued := 0, false; i < len(src); i = NextLine(src, i) {
+		start, end := SkipBlanks(src, i), LineEnd(src, i)
+		if start >= end || Find(r.Comments, start) >= 0 {
+			continued = false
+			continue
+		}
+		if !continued {
+			start += len(propertyKey().Find(src[start:end]))
+		}
+		if start < end {
+			r.Literals = append(r.Literals, Span{start, end})
+		}
+		continued = (end-i-len(bytes.TrimRight(src[i:end], `\`)))%2 == 1
+	}
+	return r
+}
 
 func startsValue(s *scanner) bool { return s.at(s.prev(s.pos)) == '=' && !s.startsLine() }
 

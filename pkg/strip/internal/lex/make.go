@@ -117,6 +117,9 @@ func (s *scanner) makeLine(start, end int) (isRule, empty bool) {
 			}
 		}
 	}
+	if last := start + len(bytes.TrimRight(s.src[start:end], " \t")); assigned && last < end && !oneOf(s.src[last-1], "=\n") {
+		s.Literals = append(s.Literals, Span{last, end}) // trailing spaces are part of the value
+	}
 	return isRule, SkipBlanks(s.src, start) >= end
 }
 
