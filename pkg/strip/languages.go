@@ -37,6 +37,7 @@ func programs() []*language {
 			name: "python", suffixes: "py pyi pyw", files: "SConstruct SConscript", interpreters: "python pypy uv", indented: true,
 			lexer: lex.Python, grammar: grammar.Python, proven: true, refine: refinePython,
 		},
+		{name: "ipython", suffixes: "ipy", indented: true, lexer: lex.Opaque, refine: refineIPython},
 		{
 			name: "starlark", suffixes: "bzl bazel star", files: "Tiltfile", indented: true,
 			lexer: lex.Python, grammar: grammar.Python, proven: true, refine: refinePython,
@@ -77,7 +78,7 @@ func programs() []*language {
 		},
 		{
 			name: "zsh", suffixes: "zsh zsh-theme", files: ".zshrc .zshenv .zprofile .zlogin", interpreters: "zsh",
-			lexer: lex.Shell, refine: keepInHeader(`^#(?:compdef|autoload)(?:[ \t]+[^\s#]\S*)*`),
+			lexer: lex.Zsh, refine: keepInHeader(`^#(?:compdef|autoload)(?:[ \t]+[^\s#]\S*)*`),
 		},
 		{
 			name: "powershell", suffixes: "ps1 psm1 psd1", interpreters: "pwsh powershell", lexer: lex.PowerShell, grammar: grammar.PowerShell,

@@ -68,11 +68,6 @@ func (f *file) cell(cell gjson.Result, kernel string) (err error) {
 	return err
 }
 
-var (
-	cellMagic = lex.NewPattern(`^\s*%%(\w+)(?:[ \t]+(?:-\w+[ \t]+)*\S*?(\w+)\b[ \t]*(?:\n|$))?`)
-	lineMagic = lex.NewPattern(`(?m)^[ \t]*(?:\w+[ \t]*=[ \t]*)?(?:![^=\n]|%%?[A-Za-z]).*`)
-)
-
 // codeCell strips the source of a cell, which is a JSON string or a list of them.
 func (f *file) codeCell(source gjson.Result, language string) error {
 	var v lex.View
@@ -105,32 +100,6 @@ func (f *file) codeCell(source gjson.Result, language string) error {
 	f.prose = append(f.prose, lex.Subtract(v.Back(lex.Merge(inner.prose)), between)...)
 	f.spared = append(f.spared, v.Back(inner.spared)...)
 	return nil
-}
-
-// readCell reads a cell's text, which IPython's magics may turn into shell or another language.
-func (f *file) readCell(text []byte, language string) (*file, error) {
-	var magics []lex.Span
-	if language == "python" {
-		if m := cellMagic().FindSubmatch(text); m != nil {
-			switch magic := strings.ToLower(string(m[1])); {
-			case lex.Among(magic, "markdown md latex"):
-				return &file{prose: []lex.Span{span(lex.NextLine(text, len(m[1])+lex.SkipSpace(text, 0)), len(text))}}, nil
-			case lex.Among(magic, "writefile file script"):
-				language = strings.ToLower(string(m[2]))
-			case named(magic) != nil:
-				language = magic
-			}
-		}
-		strs := lex.Merge(lex.Python(text).Literals)
-		for _, m := range lineMagic().FindAllIndex(text, -1) {
-			if first := lex.SkipSpace(text, 0) >= m[0]; first || language == "python" && lex.Find(strs, m[0]) < 0 {
-				magics = append(magics, lex.Shift(lex.Words(text[m[0]:m[1]]).Comments, m[0])...)
-				lex.Fill(text, 'x', span(lex.SkipBlanks(text, m[0]), m[1]))
-			}
-		}
-	}
-	cell := &file{job: f.job, src: text, prose: magics}
-	return cell, cell.embed(lex.Embed{Span: span(0, len(text)), Language: language})
 }
 
 // unescape adds to v the text of a JSON string, given without its quotes.

@@ -56,6 +56,8 @@ type scanner struct {
 	parens   []int     // offsets of the open parentheses, for the rules that track them
 	opened   int       // offset of the parenthesis that the last one closed
 	steps    int       // bytes read by attempts that were then taken back
+
+	implicitCat bool // a shell redirection without a command runs cat
 }
 
 // code reads code up to and including the closer that no opener matches, or to the end if closer is 0.

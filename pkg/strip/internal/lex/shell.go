@@ -2,9 +2,16 @@ package lex
 
 import "bytes"
 
-// Shell reads sh, bash, ksh and zsh.
+// Shell reads sh, bash and ksh.
 func Shell(src []byte) *Reading {
 	s := &scanner{syntax: &syntax{}, src: src}
+	s.commands(false)
+	return &s.Reading
+}
+
+// Zsh is Shell, except that a here-document without a command is printed.
+func Zsh(src []byte) *Reading {
+	s := &scanner{syntax: &syntax{}, src: src, implicitCat: true}
 	s.commands(false)
 	return &s.Reading
 }
@@ -59,7 +66,7 @@ func (s *scanner) commands(inner bool) {
 				cases++
 			case word == "esac" && cases > 0:
 				cases--
-			case word == ":" && StartsLine(s.src, from):
+			case (word == ":" || word == "true") && StartsLine(s.src, from):
 				s.colonString()
 			}
 			first = first && Among(word, "if then else elif while until do { ! time")
@@ -240,10 +247,19 @@ func (s *scanner) shellHeredoc() {
 	if h.tag == string(m[2]) {
 		h.inner = (*scanner).shellText
 	}
-	p := s.prev(s.pos)
+	h.prose = s.discardsInput() && s.endsCommand(s.pos+len(m[0]))
 	s.pos += len(m[0])
-	h.prose = s.at(p) == ':' && StartsLine(s.src, p) && s.endsCommand(s.pos)
 	s.heredocs = append(s.heredocs, h)
+}
+
+// discardsInput reports whether the line so far is a whole command that reads nothing.
+func (s *scanner) discardsInput() bool {
+	start := LineStart(s.src, s.pos)
+	if s.hasAt(start-2, "\\\n") || s.hasAt(start-3, "\\\r\n") {
+		return false
+	}
+	command := string(bytes.TrimSpace(s.src[start:s.pos]))
+	return command == "" && !s.implicitCat || Among(command, ": true false /bin/true /usr/bin/true")
 }
 
 // shellText reads the substitutions in a here-document. The shell parses them only when it expands
