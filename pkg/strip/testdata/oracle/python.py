@@ -27,10 +27,20 @@ def take_prose(tree):
     return prose
 
 
+def compiles(code):
+    """The compiler checks more than the parser, such as the place of a __future__ import."""
+    try:
+        compile(code, "<judged>", "exec", dont_inherit=True)
+    except (SyntaxError, RecursionError):
+        return False
+    return True
+
+
 def judge(source, stripped):
     try:
         with open(source, "rb") as f:
-            before = ast.parse(f.read())
+            original = f.read()
+        before = ast.parse(original)
     except (SyntaxError, ValueError, RecursionError):
         return "invalid"
     if not stripped:
@@ -41,6 +51,8 @@ def judge(source, stripped):
         after = ast.parse(code)
     except SyntaxError as e:
         return f"no longer parses: {e}"
+    if not compiles(code) and compiles(original):
+        return "no longer compiles"
     take_prose(before)
     if any(text.split() not in ([], ["\\"], [b"\\"]) for text in take_prose(after)):
         return "a docstring is left"
