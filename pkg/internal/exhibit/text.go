@@ -2,9 +2,9 @@
 package exhibit
 
 import (
+	"bytes"
 	"slices"
 	"strings"
-	"unicode/utf8"
 
 	"blind-review/pkg/internal/lines"
 	"blind-review/pkg/strip"
@@ -31,6 +31,7 @@ type row struct {
 	parent int    // index of the row that opens the enclosing block, or -1
 	end    int    // index after the last row of the block this one opens
 	depth  int
+	quoted int // how many of its bytes are in literals
 }
 
 // Read decodes and strips one side of a file. It returns nil for an absent file, and an error for one that is not text.
@@ -42,48 +43,72 @@ func Read(path string, raw []byte) (*Text, error) {
 	if err != nil {
 		return nil, err
 	}
-	path, src = codeCells(path, src)
-	t := &Text{Lines: lines.Split(src)}
-	result, err := strip.File(path, src)
-	if t.Err = err; err != nil {
-		t.rows = slices.DeleteFunc(t.rawRows(), func(r row) bool { return r.key == "" })
-	} else {
-		t.cut(src, result)
+	path, parts := codeCells(path, src)
+	t := &Text{Lines: lines.Split(bytes.Join(parts, nil))}
+	var tight strings.Builder
+	for _, part := range parts {
+		result, err := strip.File(path, part)
+		if err != nil {
+			t = &Text{Lines: t.Lines, Err: err}
+			t.rows = slices.DeleteFunc(t.rawRows(), func(r row) bool { return r.key == "" })
+			break
+		}
+		tight.WriteString(t.cut(part, result))
+	}
+	if t.Err == nil {
+		t.tight = tight.String()
 	}
 	nest(t.rows)
 	return t, nil
 }
 
-// cut derives Code, Prose and the rows. Nothing in Code or the rows depends on a comment's wording or length.
-func (t *Text) cut(src []byte, r *strip.Result) {
+// cut adds the next part of the text to Code, Prose and the rows, and returns its tight form.
+// Nothing in Code or the rows depends on a comment's wording or length.
+func (t *Text) cut(src []byte, r *strip.Result) string {
 	t.language = r.Language
-	t.Code, t.Prose, t.isProse = make([]string, len(t.Lines)), make([]string, len(t.Lines)), make([][]strip.Span, len(t.Lines))
+	own := lines.Split(src)
+	if t.Code == nil {
+		t.Code, t.Prose = make([]string, 0, len(t.Lines)), make([]string, 0, len(t.Lines))
+	}
 	prose, literals := cursor(r.Prose), cursor(r.Literals)
-	var tight strings.Builder
+	tight := newTightener(src, r)
 	start, continued := 0, false
-	for i, line := range t.Lines {
-		end := start + len(line)
-		t.isProse[i] = prose.within(start, end)
-		if hasConflictLabel(line) {
-			t.isProse[i] = []strip.Span{{Start: conflictMarker, End: len(line)}}
+	for _, text := range own {
+		end := start + len(text)
+		p := placed{text: text, start: start, prose: prose.within(start, end), continued: continued}
+		if hasConflictLabel(text) {
+			p.prose = []strip.Span{{Start: conflictMarker, End: len(text)}}
 		}
-		inLiteral := literals.covers(start-1) && !prose.covers(start)
-		l := splitLine(line, t.isProse[i], literals.within(start, end), r.Indented)
-		t.Code[i], t.Prose[i] = l.code, l.prose
-		if l.key != "" || inLiteral || continued {
-			next := row{n: i + 1, text: l.code, key: l.key, depth: depth(l.code)}
-			if inLiteral || isDirective(r.Language, l.key) {
+		p.inLiteral = literals.covers(start-1) && !prose.covers(start)
+		p.literals = literals.within(start, end)
+		p.endsInLiteral = literals.covers(end)
+		l := splitLine(text, p.prose, p.literals, r.Indented)
+		t.Code, t.Prose, t.isProse = append(t.Code, l.code), append(t.Prose, l.prose), append(t.isProse, p.prose)
+		if l.key != "" || p.inLiteral || continued {
+			next := row{n: len(t.Code), text: l.code, key: l.key, depth: depth(l.code)}
+			for _, s := range p.literals {
+				next.quoted += s.End - s.Start
+			}
+			if p.inLiteral || isDirective(r.Language, l.key) {
 				next.depth = deepest
 			}
 			t.rows = append(t.rows, next)
-			tight.WriteString(l.tightened(r.Language, literals.covers(end)))
+			tight.add(p, l)
 		}
 		continued = strings.HasSuffix(l.code, `\`)
 		if start = end + 1; end < len(src) && src[end] == '\r' {
 			start++
 		}
 	}
-	t.tight = dropLooseSpaces(tight.String())
+	return tight.String()
+}
+
+// TrailingSpace returns the spacing that ends line n, where it is part of a literal or a value.
+func (t *Text) TrailingSpace(n int) string {
+	if t == nil || n > len(t.Code) {
+		return ""
+	}
+	return t.Code[n-1][len(strings.TrimRight(t.Code[n-1], " \t")):]
 }
 
 const conflictMarker = len("<<<<<<<")
@@ -134,13 +159,14 @@ const loose = "\xff"
 
 type line struct {
 	code, prose, key string
+	opens            int    // brackets opened, less those closed
 	marked           string // key, with each space outside a literal written as loose
 }
 
 func splitLine(text string, prose, literals []strip.Span, indented bool) line {
 	var code, cut, marked strings.Builder
 	gap, gapHasProse := 0, false // the run of spacing and prose since the last code byte starts at gap
-	indent := ""
+	indent, opens := "", 0
 	isProse, isLiteral := cursor(prose), cursor(literals)
 	for i := range len(text) {
 		if isProse.at(i) {
@@ -170,58 +196,22 @@ func splitLine(text string, prose, literals []strip.Span, indented bool) line {
 			code.WriteString(text[gap:i])
 			marked.WriteString(loose)
 		}
+		if n := strings.IndexByte("([{)]}", text[i]); n >= 0 && !isLiteral.at(i) {
+			opens += 1 - 2*(n/3)
+		}
 		code.WriteByte(text[i])
 		marked.WriteByte(text[i])
 		gap, gapHasProse = i+1, false
 	}
-	return line{code.String(), cut.String(), strings.ReplaceAll(marked.String(), loose, " "), marked.String()}
-}
-
-// In these languages a space between a word and punctuation means nothing; where the value is true, nor does a line break.
-var freeForm = map[string]bool{
-	"go": false, "python": false, "javascript": false, "typescript": false, "tsx": false,
-	"c": true, "cpp": true, "csharp": true, "java": true, "rust": true, "json": true,
+	return line{code.String(), cut.String(), strings.ReplaceAll(marked.String(), loose, " "), opens, marked.String()}
 }
 
 func isDirective(language, key string) bool {
-	return strings.HasPrefix(key, "#") && (language == "c" || language == "cpp" || language == "csharp")
+	return strings.HasPrefix(key, "#") && (hasMacros(language) || language == "csharp")
 }
 
-func (l line) tightened(language string, endsInLiteral bool) string {
-	breaksAreSpace, free := freeForm[language]
-	switch {
-	case !free || isDirective(language, l.key) || strings.Contains(l.key, "//go:") || strings.HasSuffix(l.key, `\`):
-		return "\n" + l.key + "\n"
-	case breaksAreSpace && !endsInLiteral:
-		return l.marked + loose
-	}
-	return l.marked + "\n"
-}
-
-// dropLooseSpaces keeps only the spaces that hold two tokens apart.
-func dropLooseSpaces(s string) string {
-	class := func(c byte) int {
-		switch {
-		case strings.IndexByte("()[]{},;\n", c) >= 0:
-			return 0
-		case c < utf8.RuneSelf && strings.IndexByte("+-*/%=<>!&|^~?:", c) >= 0:
-			return 1
-		}
-		return 2
-	}
-	var b strings.Builder
-	last := byte('\n')
-	for part := range strings.SplitSeq(s, loose) {
-		if part == "" {
-			continue
-		}
-		if class(last) != 0 && class(last) == class(part[0]) {
-			b.WriteByte(' ')
-		}
-		b.WriteString(part)
-		last = part[len(part)-1]
-	}
-	return b.String()
+func hasMacros(language string) bool {
+	return language == "c" || language == "cpp" || language == "objc" || language == "glsl"
 }
 
 // rawRows is every line as written.
@@ -234,6 +224,8 @@ func (t *Text) rawRows() []row {
 		rows[i] = row{n: i + 1, text: text, key: strings.TrimRight(text, " \t"), depth: depth(text)}
 		if rows[i].key == "" {
 			rows[i].depth = deepest
+		} else {
+			rows[i].key += t.TrailingSpace(i + 1)
 		}
 	}
 	return rows
