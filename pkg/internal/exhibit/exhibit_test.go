@@ -40,6 +40,9 @@ var samples = map[string]string{
 	"a.sql":    "-- §\nSELECT /* § */ N; -- §\n",
 	"a.html":   "<!-- § -->\n<p>N<!-- § --></p><script>let a = /* § */ 1 // §\n</script>\n",
 	"a.ipynb":  `{"cells":[{"cell_type":"markdown","source":"§"},{"cell_type":"code","source":["x = N # §\n","y = 1"]}]}`,
+	"b.ipynb": `{"cells":[{"cell_type":"code","source":"%%sql\nselect N -- §"},{"cell_type":"code","source":"%%markdown\n§"},` +
+		`{"cell_type":"code","source":"%%javascript\nf() // §"},{"cell_type":"code","source":"%%html\n<p><!-- § --></p>"},` +
+		`{"cell_type":"code","source":"!ls # §\n%time f()#§"}]}`,
 }
 
 func TestRewordingCommentsLeavesTheBlindViewTheSame(t *testing.T) {
@@ -74,6 +77,10 @@ func TestRewordingCommentsLeavesTheBlindViewTheSame(t *testing.T) {
 	}
 }
 
+func cell(source string) string {
+	return fmt.Sprintf(`{"cells":[{"cell_type":"code","source":%q}]}`, source)
+}
+
 func TestWhatCountsAsAChangeOfCode(t *testing.T) {
 	for _, tc := range []struct {
 		path, base, head string
@@ -84,6 +91,30 @@ func TestWhatCountsAsAChangeOfCode(t *testing.T) {
 		{"a.py", "x = 1\n", "\ufeffx = 1\r\n", false},
 		{"a.go", "package a\nfunc f() {\n  g()\n}\n", "package a\n\nfunc f() {\n\tg()\n}\n", false},
 		{"A.java", "class A { int f() { return 1; } }\n", "class A {\n  int f() {\n    return 1;\n  }\n}\n", false},
+		{"a.jsx", "x = <p>\n  <b/>\n</p>\n", "x = <p>\n  {/* hi */}\n  <b/> {/* hi */}\n  {/*\n  hi\n  */}\n</p>\n", false},
+		{"a.tsx", "x = <p>a</p>\n", "x = <p>{/* hi */}a{/* hi */ /* ho */}</p>\n", false},
+		{"a.js", "f(() => {})\n", "f(() => {/* hi */})\n", false},
+		{"a.js", "if (a)\n  f()\n", "if (a)\n  {/* hi */}\n  f()\n", true},
+		{"a.kt", "val x = f(a)\n", "val x = f(/* x */a)\n", false},
+		{"a.php", "<?php\nf($a);\n", "<?php\nf(/* x */$a/* y */);\n", false},
+		{"a.swift", "f(a,b)\n", "f(/* x */a,/* y */b)\n", false},
+		{"a.sql", "SELECT f(a);\n", "SELECT f(/* x */a);\n", false},
+		{"a.rb", "f(a), b\n", "f (a), b\n", true},
+		{"a.css", "a:hover {}\n", "a :hover {}\n", true},
+		{"a.c", "#define M \\\n  f(); \\\n  g()\n", "#define M \\\n  /* why */ \\\n  f(); \\\n  /* a \\\n  b */ \\\n  g()\n", false},
+		{"a.c", "#define M \\\n  g()\n", "#define M \\\n\n  g()\n", true},
+		{"a.py", "x = f(a,\n  b)\ny = 1 + \\\n  2\n", "x = f(\n    a,\n    b\n)\ny = 1 + \\\n      2\n", false},
+		{"a.py", "if f('(',\n  b):\n  g()\n  h()\n", "if f('(',\n  b):\n  g()\nh()\n", true},
+		{"a.py", "f('''a\n b''')\n", "f('''a\n  b''')\n", true},
+		{"Makefile", "D = /tmp/x\n", "D = /tmp/x \n", true},
+		{"Makefile", "D =\na: b\n", "D = \na: b \n", false},
+		{"a.properties", "a=b\n", "a=b \n", true},
+		{"a.properties", "a=b c\n", "a=b  c\n", true},
+		{"a.properties", "a = b\\\n c\n", "# why \na  =  b\\\n   c\n", false},
+		{"a.ipynb", cell("x=1\n!ls"), cell("x = 1\n!ls # why"), false},
+		{"a.ipynb", cell("%%bash\nx=1"), cell("%%bash\nx = 1"), true},
+		{"a.ipynb", cell("%%bash\necho ${#a}"), cell("%%bash\necho ${#b}"), true},
+		{"a.ipynb", cell("!curl http://a/#b"), cell("!curl http://a/#c"), true},
 		{"a.py", "x = 'a b'\n", "x = 'a  b'\n", true},
 		{"a.py", "x = '''a\nb'''\n", "x = '''a\n\nb'''\n", true},
 		{"a.py", "x = '''a\nb'''\n", "x = '''a \nb'''\n", true},
@@ -134,6 +165,42 @@ func TestALargeChangeIsSplitWithSourceFirst(t *testing.T) {
 	}
 	if len(pages) != 3 || len(left) != 1 || left[0].Path != "a.json" || strings.Count(all, "\n+") != 300*13+1 {
 		t.Errorf("%d pages with %d rows, and %d files left", len(pages), strings.Count(all, "\n+"), len(left))
+	}
+}
+
+func TestSourceThatDoesNotFitIsShownInPartAndNamed(t *testing.T) {
+	s := selected(t,
+		change.File{Path: "a.json", Head: []byte("[\n" + strings.Repeat("1234567,\n", 30000) + "0]\n")},
+		change.File{Path: "line.json", Head: []byte("[" + strings.Repeat("1234567,", 6000) + "0]\n")},
+		change.File{Path: "b.py", Head: []byte(functions(2000))},
+		change.File{Path: "z.py", Head: []byte("z = 1\n")})
+	for name, view := range map[string]func(int) ([]Page, []*File){"stripped": s.Stripped, "full": s.Full, "units": s.Units} {
+		pages, left := view(3)
+		all := ""
+		for _, p := range pages {
+			if all += p.Text; len(p.Text) > 3*pageSize || s.File(p.Files[0].Path) != p.Files[0] {
+				t.Errorf("%s: a page of %d bytes, of %s", name, len(p.Text), p.Files[0].Path)
+			}
+		}
+		if len(pages) > 3 || len(left) != 3 || strings.Contains(all, "1234567") || strings.Count(all, cutShort) != 1 ||
+			!strings.Contains(all, "|z = 1\n") || !strings.Contains(all, "|def f200(x):\n") {
+			t.Errorf("%s: %d pages, %d files left", name, len(pages), len(left))
+		}
+	}
+}
+
+func TestAVeryLongRowIsCut(t *testing.T) {
+	for long, named := range map[string]int{"'" + strings.Repeat("é", 60_000) + "'": 0, "[" + strings.Repeat("f(x),", 12_000) + "]": 1} {
+		s := selected(t, edited("a.py", "x = 1\n", "x = 1\nd = "+long+"; end()\ny = 2\n"))
+		for _, view := range []func(int) ([]Page, []*File){s.Stripped, s.Full, s.Units} {
+			pages, left := view(3)
+			if len(pages) != 1 || len(left) != named {
+				t.Fatalf("%d pages, %d files left", len(pages), len(left))
+			}
+			if text := pages[0].Text; len(text) > 5000 || !strings.Contains(text, "are not shown") || !strings.HasSuffix(text, "; end()\n+3|y = 2\n") {
+				t.Errorf("got %s", text)
+			}
+		}
 	}
 }
 

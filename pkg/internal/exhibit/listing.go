@@ -13,7 +13,10 @@ import (
 const (
 	pageSize    = 48_000 // characters of listing in one call
 	longContext = 300    // an unchanged line is cut at this length
+	longRow     = 20_000 // bytes; of a longer changed line, only the two ends are shown
+	rowEnd      = 2_000
 	elision     = "...\n"
+	cutShort    = "... the rest of this file's change did not fit, and is not shown\n"
 )
 
 // Page is what one reviewer call is shown.
@@ -30,6 +33,9 @@ type entry struct{ text, commented string }
 func format(mark byte, n int, text string) string {
 	if mark == ' ' {
 		text = inert.Cut(text, longContext)
+	} else if len(text) > longRow {
+		first, last := strings.ToValidUTF8(text[:rowEnd], ""), strings.ToValidUTF8(text[len(text)-rowEnd:], "")
+		text = fmt.Sprintf("%s[… %d bytes of this line are not shown …]%s", first, len(text)-len(first)-len(last), last)
 	}
 	return fmt.Sprintf("%c%d|%s\n", mark, n, inert.Code(text))
 }
@@ -131,7 +137,8 @@ func (f *File) heading(whole bool) string {
 	return fmt.Sprintf("=== %s (%s)\n", inert.Code(f.Path), strings.Join(notes, "; "))
 }
 
-// Stripped lays the files that can be stripped out on at most limit pages, and returns those that did not fit.
+// Stripped lays the files that can be stripped out on at most limit pages, and returns those that did not fit
+// whole. Part of such a file may be on the pages all the same.
 func (s *Set) Stripped(limit int) (pages []Page, left []*File) {
 	return paginate(s.strippable(), s.whole, limit, (*File).strippedListing)
 }
@@ -151,11 +158,18 @@ type section struct {
 	entries []entry
 }
 
-// paginate takes files in the order given. A file is shown in full or not at all, and is split only if it is longer than a page.
-func paginate(files []*File, whole bool, limit int, listing func(*File) []entry) (pages []Page, left []*File) {
-	var sheets [][]section
+// layOut takes files in the order given, and splits one only if it is longer than a page. The source files
+// that do not fit share the pages that are left at the end; a data file is shown in full or not at all.
+func layOut(files []*File, limit int, listing func(*File) []entry) (sheets [][]section, left []*File) {
 	var used []int
+	var waiting [][]section
 	for _, f := range files {
+		isSource, losesCode := f.rank() == 0, f.losesCode()
+		if losesCode {
+			if left = append(left, f); !isSource {
+				continue
+			}
+		}
 		parts, sizes := split(f, listing(f))
 		if len(parts) == 1 {
 			if i := slices.IndexFunc(used, func(n int) bool { return n+sizes[0] <= pageSize }); i >= 0 {
@@ -163,14 +177,38 @@ func paginate(files []*File, whole bool, limit int, listing func(*File) []entry)
 				continue
 			}
 		}
-		if len(sheets)+len(parts) > limit || slices.Max(sizes) > pageSize {
-			left = append(left, f)
+		room := limit - len(sheets)
+		if !isSource && len(waiting) > 0 {
+			room-- // data does not take the last page from source
+		}
+		if len(parts) <= room {
+			for i, part := range parts {
+				sheets, used = append(sheets, []section{part}), append(used, sizes[i])
+			}
 			continue
 		}
-		for i, part := range parts {
-			sheets, used = append(sheets, []section{part}), append(used, sizes[i])
+		if !losesCode {
+			left = append(left, f)
+		}
+		if isSource && len(waiting) < limit {
+			waiting = append(waiting, parts)
 		}
 	}
+	for i, parts := range waiting {
+		others := len(waiting) - i - 1
+		share := min((limit-len(sheets)+others)/(others+1), len(parts)-1)
+		for n, part := range parts[:max(share, 0)] {
+			if n == share-1 {
+				part.entries = append(part.entries, entry{cutShort, cutShort})
+			}
+			sheets = append(sheets, []section{part})
+		}
+	}
+	return sheets, left
+}
+
+func paginate(files []*File, whole bool, limit int, listing func(*File) []entry) (pages []Page, left []*File) {
+	sheets, left := layOut(files, limit, listing)
 	for _, sheet := range sheets {
 		slices.SortFunc(sheet, func(a, b section) int { return cmp.Compare(a.file.Path, b.file.Path) })
 		var text, commented strings.Builder

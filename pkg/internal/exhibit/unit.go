@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"blind-review/pkg/internal/lines"
 	"blind-review/pkg/strip"
 )
 
@@ -33,23 +34,54 @@ func (f *File) Unit(n int) Page {
 	return Page{Text: b.String(), Label: label, Files: []*File{f}}
 }
 
-// Units makes at most limit units, numbered in path order, and returns the files that did not fit.
+// Units makes at most limit units, numbered in path order, and returns the files that did not fit whole.
+// A source file that is too long gets a unit of its first rows, if the others leave a call for it.
 func (s *Set) Units(limit int) (units []Page, left []*File) {
-	var chosen []*File
+	const unitSize = 2 * pageSize
+	var chosen, waiting []*File
 	for _, f := range s.strippable() {
-		if len(chosen) < limit && f.editSize() <= 2*pageSize {
+		switch {
+		case len(chosen) < limit && f.editSize() <= unitSize && !f.losesCode():
 			chosen = append(chosen, f)
-		} else {
+		case f.rank() == 0:
+			left, waiting = append(left, f), append(waiting, f)
+		default:
 			left = append(left, f)
 		}
 	}
+	chosen = append(chosen, waiting[:max(min(limit-len(chosen), len(waiting)), 0)]...)
 	slices.SortFunc(chosen, func(a, b *File) int { return cmp.Compare(a.Path, b.Path) })
 	for i, f := range chosen {
-		unit := f.Unit(i + 1)
-		unit.Commented = f.commentedUnit(unit.Label)
+		part, note := *f, ""
+		if f.editSize() > unitSize {
+			part.edits, note = f.editsWithin(unitSize), cutShort
+		}
+		unit := part.Unit(i + 1)
+		unit.Text, unit.Commented, unit.Files = unit.Text+note, part.commentedUnit(unit.Label)+note, []*File{f}
 		units = append(units, unit)
 	}
 	return units, left
+}
+
+// editsWithin returns the first edits that fit in size. The last is cut on both its sides alike.
+func (f *File) editsWithin(size int) (edits []lines.Edit) {
+	for _, e := range f.edits {
+		part := lines.Edit{A: e.A, AEnd: e.A, B: e.B, BEnd: e.B}
+		for size > 0 && part != e {
+			if part.AEnd < e.AEnd {
+				size -= f.Old.rows[part.AEnd].size()
+				part.AEnd++
+			}
+			if part.BEnd < e.BEnd {
+				size -= f.New.rows[part.BEnd].size()
+				part.BEnd++
+			}
+		}
+		if edits = append(edits, part); size <= 0 {
+			break
+		}
+	}
+	return edits
 }
 
 // commentedUnit is the unit with the prose on and just above each of its rows.
@@ -93,12 +125,31 @@ func (f *File) Changed(side string, line int) bool {
 	return false
 }
 
-// editSize is the length of the changed code rows.
-func (f *File) editSize() (size int) {
+func (f *File) changedRows() (rows []row) {
 	for _, e := range f.edits {
-		for _, r := range slices.Concat(f.Old.codeRows()[e.A:e.AEnd], f.New.codeRows()[e.B:e.BEnd]) {
-			size += len(r.text) + 6
-		}
+		rows = append(append(rows, f.Old.codeRows()[e.A:e.AEnd]...), f.New.codeRows()[e.B:e.BEnd]...)
+	}
+	return rows
+}
+
+// editSize is the length of the changed code rows, as they are shown.
+func (f *File) editSize() (size int) {
+	for _, r := range f.changedRows() {
+		size += r.size()
 	}
 	return size
+}
+
+func (r row) size() int {
+	if len(r.text) > longRow {
+		return 2*rowEnd + 60
+	}
+	return len(r.text) + 6
+}
+
+// losesCode reports whether cutting the long rows hides more than the inside of a literal in source code.
+func (f *File) losesCode() bool {
+	return slices.ContainsFunc(f.changedRows(), func(r row) bool {
+		return len(r.text) > longRow && (f.rank() > 0 || len(r.text)-r.quoted > rowEnd)
+	})
 }
