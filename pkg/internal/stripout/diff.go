@@ -19,7 +19,7 @@ import (
 
 // Diff writes both sides of a change, stripped, and the unified diff between them.
 func Diff(ctx context.Context, c *change.Change, out string) (*Manifest, error) {
-	files, err := exhibit.Load(ctx, c.Files)
+	files, err := load(ctx, c)
 	if err == nil {
 		err = clean(out, "base", "head")
 	}
@@ -43,7 +43,7 @@ func Diff(ctx context.Context, c *change.Change, out string) (*Manifest, error) 
 				}
 			}
 			if entry.Action == stripped { // the diff is the blind view, which a verbatim file never reaches
-				unified(&diff, f.Path, base, head)
+				unified(&diff, f, base, head)
 			}
 		}
 		m.Files = append(m.Files, entry)
@@ -56,6 +56,8 @@ func leftOut(f change.File) string {
 	switch {
 	case change.IsDoc(f.Path):
 		return omittedDoc
+	case f.Skip == change.Binary:
+		return skippedBinary
 	case f.Skip != "":
 		return skipped(f.Skip)
 	}
@@ -82,15 +84,18 @@ func writeSide(out, side, path string, data []byte) error {
 }
 
 // unified appends one file's diff, with three lines of context.
-func unified(w *bytes.Buffer, path string, base, head []byte) {
+func unified(w *bytes.Buffer, f *exhibit.File, base, head []byte) {
 	const around = 3
-	split := func(data []byte) (text, keys []string) {
+	split := func(data []byte, side *exhibit.Text) (text, keys []string) {
 		if bytes.IndexByte(data, 0) >= 0 {
 			data, _ = strip.Decode(data) // UTF-16 would spoil the rest of the diff
 		}
 		text = slices.Collect(strings.Lines(string(data)))
-		for _, line := range text { // a reworded comment leaves only a different number of spaces
+		for i, line := range text { // a reworded comment leaves only a different number of spaces
 			key := strings.TrimRight(line, " \t\r\n")
+			if space := side.TrailingSpace(i + 1); strings.HasPrefix(line[len(key):], space) {
+				key += space
+			}
 			if !strings.HasSuffix(line, "\n") {
 				key += "\x00"
 			}
@@ -98,8 +103,8 @@ func unified(w *bytes.Buffer, path string, base, head []byte) {
 		}
 		return text, keys
 	}
-	a, keysA := split(base)
-	b, keysB := split(head)
+	a, keysA := split(base, f.Old)
+	b, keysB := split(head, f.New)
 	write := func(mark byte, text []string) {
 		for _, line := range text {
 			w.WriteByte(mark)
@@ -110,7 +115,7 @@ func unified(w *bytes.Buffer, path string, base, head []byte) {
 	}
 	edits := lines.Diff(keysA, keysB)
 	if len(edits) > 0 {
-		fmt.Fprintf(w, "--- %s\n+++ %s\n", header("a/"+path), header("b/"+path))
+		fmt.Fprintf(w, "--- %s\n+++ %s\n", header("a/"+f.Path), header("b/"+f.Path))
 	}
 	for len(edits) > 0 {
 		n := 1

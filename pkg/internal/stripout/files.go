@@ -41,6 +41,9 @@ func Files(ctx context.Context, paths []string, out string) (*Manifest, error) {
 
 func stripTo(s source, target string) (string, error) {
 	src, skip := change.ReadFile(s.abs)
+	if skip == change.TooLarge && startsBinary(s.abs) {
+		skip = change.Binary
+	}
 	if words := leftOut(change.File{Path: s.name, Skip: skip}); words != "" {
 		return words, nil
 	}

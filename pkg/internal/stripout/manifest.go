@@ -29,9 +29,10 @@ type Entry struct {
 }
 
 const (
-	stripped     = "stripped"
-	omittedDoc   = "omitted-doc"
-	noCodeChange = "no-code-change"
+	stripped      = "stripped"
+	omittedDoc    = "omitted-doc"
+	skippedBinary = "skipped-binary"
+	noCodeChange  = "no-code-change"
 )
 
 func (m *Manifest) write(out string) error {
@@ -50,7 +51,7 @@ func action(err error) (words string, verbatim bool) {
 	case err == nil:
 		return stripped, false
 	case errors.Is(err, strip.ErrBinary):
-		return "skipped-binary", false
+		return skippedBinary, false
 	case errors.Is(err, strip.ErrUndecodable):
 		return "skipped-undecodable", false
 	case errors.Is(err, strip.ErrTooLarge):

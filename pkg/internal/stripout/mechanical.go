@@ -14,7 +14,7 @@ import (
 
 // Mechanical writes a unit for every file whose code changed.
 func Mechanical(ctx context.Context, c *change.Change, out string) (*Manifest, error) {
-	files, err := exhibit.Load(ctx, c.Files)
+	files, err := load(ctx, c)
 	if err != nil {
 		return nil, err
 	}
@@ -47,6 +47,9 @@ func Reviewed(out, repo, base string, set *exhibit.Set, units []exhibit.Page) er
 		words, _ := action(g.Err)
 		if g.Err == nil {
 			words = skipped(change.Skip(g.Reason))
+		}
+		if g.Reason == string(change.TooLarge) && isLargeBinary(context.Background(), repo, base, g.Path) {
+			words = skippedBinary
 		}
 		m.Files = append(m.Files, Entry{Path: g.Path, Action: words})
 	}
