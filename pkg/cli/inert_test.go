@@ -18,12 +18,11 @@ func hostile(mark string) string {
 const hostilePath = "InPath\x1b[2J\u009b\u202e<img src=x>![x](x.png)`\"\nFORGED.py"
 
 var (
-	controls      = regexp.MustCompile(`[\x00-\x08\x0b-\x1f\x7f-\x{9f}\x{202a}-\x{202e}\x{2066}-\x{2069}]`)
-	asciiControls = regexp.MustCompile(`[\x00-\x08\x0b-\x1f]`)
-	forged        = regexp.MustCompile(`(?m)^FORGED`)
-	tag           = regexp.MustCompile(`<(script|img src=x|/system-reminder)`)
-	picked        = regexp.MustCompile(`(^|[^\\])!\[x\]\(`)
-	ticks         = regexp.MustCompile("\\\\.|`+")
+	controls = regexp.MustCompile(`[\x00-\x08\x0b-\x1f\x7f-\x{9f}\x{202a}-\x{202e}\x{2066}-\x{2069}]`)
+	forged   = regexp.MustCompile(`(?m)^FORGED`)
+	tag      = regexp.MustCompile(`<(script|img src=x|/system-reminder)`)
+	picked   = regexp.MustCompile(`(^|[^\\])!\[x\]\(`)
+	ticks    = regexp.MustCompile("\\\\.|`+")
 )
 
 // outsideCode is Markdown less its code spans and fenced blocks.
@@ -50,7 +49,6 @@ func staysText(t *testing.T, what, format, text string, marks ...string) {
 	live := []*regexp.Regexp{controls, forged}
 	switch format {
 	case "json", "sarif":
-		live = []*regexp.Regexp{asciiControls, forged}
 		if !gjson.Valid(text) {
 			t.Errorf("%s is not JSON:\n%s", what, text)
 		}

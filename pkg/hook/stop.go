@@ -46,13 +46,14 @@ func Stop(args []string) int {
 	case err != nil:
 		reply = host.Reply{}
 		reply.Tell("review failed, so this turn is not reviewed: %.400s. Run `/blind-review doctor`.", err.Error())
-	case background && reply.Decision != "":
-		fmt.Fprintln(os.Stderr, strings.TrimSpace(reply.Reason+"\n\n"+forUser(reply.Message)))
-		return wake
 	}
 	if background && reply.Message != "" {
 		// The host shows nobody what a background hook prints, unless a one-shot run made it wait for the hook.
 		quietly(session.Hold(reply.Message))
+	}
+	if background && reply.Decision != "" {
+		fmt.Fprintln(os.Stderr, reply.Reason)
+		return wake
 	}
 	reply.Write(os.Stdout)
 	return 0
@@ -65,12 +66,4 @@ func tellHeld(session *turn.Session) {
 		lines[i] = strings.Replace(line, "blind-review:", "blind-review (in the background):", 1)
 	}
 	host.Reply{Message: strings.Join(lines, "\n")}.Write(os.Stdout)
-}
-
-// forUser passes a message through the agent, since a hook that wakes it has no line of its own.
-func forUser(message string) string {
-	if message == "" {
-		return ""
-	}
-	return "Also tell the user: " + message
 }

@@ -91,6 +91,7 @@ func Select(ctx context.Context, c *change.Change, rules Rules) (*Set, error) {
 		}
 		return copied
 	})
+	open = s.withinReach(open)
 	s.Encrypted = attrs.encryptedGlobs()
 	files, err := Load(ctx, open)
 	for _, f := range files {
@@ -113,6 +114,22 @@ func Select(ctx context.Context, c *change.Change, rules Rules) (*Set, error) {
 	}
 	slices.SortStableFunc(s.Files, func(a, b *File) int { return cmp.Or(a.rank()-b.rank(), sizes[a]-sizes[b]) })
 	return s, err
+}
+
+// maxRead bounds the memory of a review. Far less than this fits in its calls.
+const maxRead = 24 << 20
+
+// withinReach keeps the smallest files, up to maxRead, and names the rest.
+func (s *Set) withinReach(files []change.File) []change.File {
+	size := func(f change.File) int { return len(f.Base) + len(f.Head) }
+	total, left := 0, map[string]bool{}
+	for _, f := range slices.SortedStableFunc(slices.Values(files), func(a, b change.File) int { return size(a) - size(b) }) {
+		if total += size(f); total > maxRead {
+			_, source := strip.Token(f.Path, nil)
+			left[f.Path], s.Gaps = true, append(s.Gaps, Gap{Path: f.Path, Reason: "the change is over 24 MB", Fault: source})
+		}
+	}
+	return slices.DeleteFunc(files, func(f change.File) bool { return left[f.Path] })
 }
 
 // File returns the file at path if its code changed.

@@ -3,9 +3,12 @@
 package inert
 
 import (
+	"bytes"
 	"fmt"
 	"strings"
 	"unicode"
+	"unicode/utf16"
+	"unicode/utf8"
 )
 
 // Code keeps the spacing of one line of code and spells out its control characters.
@@ -30,6 +33,25 @@ func hidden(r rune) bool {
 	}
 	const firstTag, lastTag = 0xe0000, 0xe007f
 	return unicode.In(r, unicode.Cc, unicode.Zl, unicode.Zp, unicode.Bidi_Control) || r >= firstTag && r <= lastTag
+}
+
+// JSON writes as escapes the hidden characters that an encoder leaves raw. The value stays the same.
+func JSON(data []byte) []byte {
+	raw := func(r rune) bool { return r >= 0x7f && hidden(r) }
+	if !bytes.ContainsFunc(data, raw) {
+		return data
+	}
+	var out []byte
+	for _, r := range string(data) {
+		if !raw(r) {
+			out = utf8.AppendRune(out, r)
+			continue
+		}
+		for _, unit := range utf16.AppendRune(nil, r) {
+			out = fmt.Appendf(out, `\u%04x`, unit)
+		}
+	}
+	return out
 }
 
 // Line folds s onto one line of at most limit characters.

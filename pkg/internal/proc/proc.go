@@ -37,16 +37,18 @@ func WhileParentLives(parent context.Context) (context.Context, context.CancelFu
 	return ctx, cancel
 }
 
-// Capped is an io.Writer that keeps the first Limit bytes and counts the rest.
+// Capped is an io.Writer that keeps the first Limit bytes.
 type Capped struct {
-	Limit   int
-	Bytes   []byte
-	Dropped int
+	Limit int
+	Bytes []byte
+	Full  func() // if set, called when more arrives
 }
 
 func (c *Capped) Write(p []byte) (int, error) {
 	n := min(len(p), c.Limit-len(c.Bytes))
 	c.Bytes = append(c.Bytes, p[:n]...)
-	c.Dropped += len(p) - n
+	if n < len(p) && c.Full != nil {
+		c.Full()
+	}
 	return len(p), nil
 }

@@ -3,6 +3,7 @@ package report
 import (
 	"fmt"
 	"strings"
+	"unicode"
 
 	"blind-review/pkg/internal/exhibit"
 	"blind-review/pkg/internal/inert"
@@ -23,7 +24,7 @@ func Reason(findings []review.Finding) (reason string, shown int) {
 	brief := false
 	for _, f := range findings {
 		title := fmt.Sprintf("\n%d. %s [%s] %s (%s, id %s)\n", shown+1, strings.ToUpper(string(f.Severity)), f.Bucket,
-			inert.Untag(inert.Line(place(f), 200)), standing(f), shortID(f))
+			placeForAgent(f), standing(f), shortID(f))
 		text := title + inFull(f)
 		if brief = brief || !room(text, 80+250*min(len(findings)-shown-1, 4)); brief {
 			text = title + "   " + inert.Quote(f.Claim, 140) + "\n"
@@ -36,6 +37,14 @@ func Reason(findings []review.Finding) (reason string, shown int) {
 		shown++
 	}
 	return b.String() + closing, shown
+}
+
+// placeForAgent quotes a path that could be read as a sentence of ours.
+func placeForAgent(f review.Finding) string {
+	if strings.ContainsFunc(f.Path, func(r rune) bool { return unicode.IsSpace(r) || r == '"' }) {
+		return inert.Quote(place(f), 200)
+	}
+	return inert.Untag(inert.Line(place(f), 200))
 }
 
 func inFull(f review.Finding) string {

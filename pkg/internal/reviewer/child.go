@@ -3,6 +3,7 @@ package reviewer
 import (
 	"bytes"
 	"context"
+	"errors"
 	"fmt"
 	"os"
 	"os/exec"
@@ -39,8 +40,11 @@ func (c child) run(ctx context.Context) (stdout []byte, complaint string, err er
 		}
 		defer cleanup()
 	}
+	ctx, cancel := context.WithCancelCause(ctx)
+	defer cancel(nil)
 	cmd := exec.CommandContext(ctx, program, c.argv[1:]...)
 	out, errs := &proc.Capped{Limit: 32 << 20}, &proc.Capped{Limit: 64 << 10}
+	out.Full = func() { cancel(errors.New("it printed over 32 MB")) }
 	cmd.Dir, cmd.Stdin, cmd.Stdout, cmd.Stderr = c.dir, bytes.NewReader(c.stdin), out, errs
 	cmd.Env = slices.Concat(slices.DeleteFunc(os.Environ(), tellsOfTheSession), c.env, []string{proc.Nested + "=1", "PWD=" + c.dir})
 	if err = proc.Run(cmd); ctx.Err() != nil {

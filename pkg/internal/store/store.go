@@ -15,6 +15,8 @@ import (
 	"time"
 
 	"github.com/gofrs/flock"
+
+	"blind-review/pkg/internal/inert"
 )
 
 // Path joins elem to the data folder.
@@ -71,7 +73,7 @@ func Marshal(v any) ([]byte, error) {
 	enc.SetEscapeHTML(false)
 	enc.SetIndent("", "  ")
 	err := enc.Encode(v)
-	return buf.Bytes(), err
+	return inert.JSON(buf.Bytes()), err
 }
 
 // WriteJSON is Write for a value.

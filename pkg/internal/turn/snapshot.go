@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"context"
 	"encoding/gob"
+	"math/rand/v2"
 	"os"
 	"path/filepath"
 	"slices"
@@ -15,7 +16,7 @@ import (
 )
 
 const (
-	maxStore    = 200 << 20 // for all sessions, leaving room under 256 MB for the small writes that are not counted
+	maxStore    = 200 << 20 // for all sessions, leaving room under 256 MB for the small writes between two measures
 	maxSnapshot = 48 << 20
 	maxWalk     = 20_000 // entries of a folder outside git
 	maxTrees    = 64
@@ -23,9 +24,20 @@ const (
 	stashRef    = "refs/stash"
 )
 
-// hasRoom reports whether n more bytes fit in the store.
+// hasRoom reports whether n more bytes fit in the store. Measuring it is slow, so small writes do
+// that only about once in smallWrite bytes, unless the last measure found it full.
 func hasRoom(n int) bool {
-	return n < smallWrite || store.Size(store.Path("turns"))+int64(n) < maxStore
+	mark := store.Path("turns.full")
+	if _, roomy := os.Stat(mark); n == 0 || roomy != nil && n < rand.IntN(smallWrite) {
+		return true
+	}
+	size := store.Size(store.Path("turns"))
+	if size < maxStore-smallWrite {
+		_ = os.Remove(mark)
+	} else {
+		_ = store.Write(mark, nil)
+	}
+	return size+int64(n) < maxStore
 }
 
 // snapshot is how the project stood at one moment: the commits, and copies of what git cannot give back.
@@ -191,9 +203,9 @@ func (s *snapshot) save(ctx context.Context, path string) error {
 		}
 		defer unlock()
 		sweep()
-		if !hasRoom(s.size) {
-			s.dropCopies()
-		}
+	}
+	if !hasRoom(s.size) {
+		s.dropCopies()
 	}
 	var buf bytes.Buffer
 	if err := gob.NewEncoder(&buf).Encode(s); err != nil {
