@@ -239,7 +239,7 @@ func TestCodexFailuresNameTheirCause(t *testing.T) {
 }
 
 func TestCodexMissingOrUnfit(t *testing.T) {
-	const current = "[ $1 != --version ] || exec echo codex-cli 0.200.0\n"
+	const current = "[ $1 != --version ] || { echo codex-cli 0.200.0; exit; }\n"
 	for want, program := range map[string]string{
 		"`codex` is not on PATH":        "",
 		"version 0.99.0 of Codex":       "echo codex-cli 0.99.0",
