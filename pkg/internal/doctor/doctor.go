@@ -64,6 +64,12 @@ func Examine(ctx context.Context, root string) []Result {
 		e.note(Fault, "reviewer", "%v", err)
 	case s.Reviewer == "claude":
 		e.claude()
+	case s.Reviewer == "codex":
+		if version, err := reviewer.CodexVersion(ctx); err != nil {
+			e.note(Fault, "reviewer", "%v", err)
+		} else {
+			e.note(OK, "reviewer", "codex %s (login not tried; it reports no price, so the budgets do not limit it)", version)
+		}
 	case s.Reviewer == "command":
 		e.program(s.Command[0], "correct it with `blind-review config set command PROGRAM`")
 	default:
