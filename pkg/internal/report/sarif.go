@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"io"
 	"net/url"
-	"regexp"
 	"slices"
 	"strings"
 
@@ -135,9 +134,5 @@ func sarifMessage(lead string, said ...detail) node {
 
 func sarifText(text string) node { return node{"text": unlink(inert.Line(text, maxField))} }
 
-var placeholder = regexp.MustCompile(`\{\d+\}`)
-
-// unlink disarms what SARIF reads as markup even in plain text: links, and numbered placeholders.
-func unlink(text string) string {
-	return placeholder.ReplaceAllString(strings.ReplaceAll(text, "](", "] ("), "{$0}")
-}
+// unlink disarms what SARIF reads as markup even in plain text: links, and the braces of placeholders.
+var unlink = strings.NewReplacer("](", "] (", "{", "{{", "}", "}}").Replace

@@ -35,7 +35,7 @@ func TestSARIFResults(t *testing.T) {
 	log := sarifOf(t, &review.Result{
 		State: review.Reviewed, Repo: "/home/dev/shop", Refuted: []review.Finding{{Claim: "refuted"}}, Control: []review.Finding{{Claim: "control"}},
 		Findings: []review.Finding{
-			{Bucket: review.Divergence, Path: "a.py", Side: "+", Line: 4, Severity: review.High, Fingerprint: "f1", Claim: "see [this](1) <img src=x> {0} \x1b[2J",
+			{Bucket: review.Divergence, Path: "a.py", Side: "+", Line: 4, Severity: review.High, Fingerprint: "f1", Claim: "see [this](1) <img src=x> {0} f({x}) \x1b[2J",
 				Comment: &review.Comment{Quote: review.Quote{Path: "b.py", Line: 3, Quote: "# never empty"}}},
 			{Bucket: "repo-guard", Path: "a.py", Side: "-", Line: 9, Code: "check(user)", Rule: "R7", Severity: review.Medium, Dismissed: true},
 			{Bucket: "types", Path: "a.py", Side: "+", Line: 2, Severity: review.Low},
@@ -52,7 +52,7 @@ func TestSARIFResults(t *testing.T) {
 		"results.0.partialFingerprints.*":                                    "f1",
 		"results.#(suppressions)#.ruleId":                                    `["repo-guard"]`,
 	})
-	repotest.Contains(t, log, "Removed line 9: check(user)", "Rule: R7", "it has no test", "# never empty", "{{0}}",
+	repotest.Contains(t, log, "Removed line 9: check(user)", "Rule: R7", "it has no test", "# never empty", "{{0}} f({{x}})",
 		"!](", `!\u001b`, "!/home/dev", "!refuted", "!control")
 	repotest.Contains(t, gjson.Get(log, "runs.0.results.0.message.markdown").Str, "&lt;img", "!<img")
 }
