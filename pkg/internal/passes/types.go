@@ -52,8 +52,46 @@ func hasSymptom(f *exhibit.File) bool {
 	if slices.Contains(untyped, name) || slices.Contains(untyped, path.Ext(name)) || testFile.MatchString(f.Path) {
 		return false
 	}
-	for _, code := range Added(f) {
-		if symptom().MatchString(code) {
+	added := map[int]bool{}
+	for n, code := range Added(f) {
+		if added[n] = true; symptom().MatchString(code) || passesLiteral(code) {
+			return true
+		}
+	}
+	return f.New != nil && mixesReturns(f.New.Code, added)
+}
+
+var (
+	// firstLiteral is a call that opens with a one-word string, a symbol or a whole number.
+	firstLiteral = regexp.MustCompile(`([\w.$]+)[!?]?(?:\(\s*(?:\w+\s*[=:]\s*)?(?:["'` + "`" + `]\w[\w-]*["'` + "`" + `]|:\w+|-?\d+)\s*(?:[,)]|$)|[ ]:[a-z]\w*\s*(?:,|$))`)
+	// plainCall takes a message, a module or a quantity, and never a concept.
+	plainCall = regexp.MustCompile(`(?i)(?:^|\.)(?:console|log|logger|logging|math)\.|` +
+		`(?:^|\.)(?:e?print\w*|puts|write(?:line)?|log|debug|info|warn(?:ing)?|require|import|range|round|min|max|abs|pow|sqrt|return|if|while|in|attr_\w+)$|(?:error|exception)$`)
+	function    = regexp.MustCompile(`^\s*(?:\w+\s+)*(?:def|func|fn|fun|sub)\s|\bfunction\b`)
+	bareReturn  = regexp.MustCompile(`\breturn\s*(?:[;}]|$|(?:if|unless)\b)`)
+	valueReturn = regexp.MustCompile(`\breturn\b\s*[^\s;}]`)
+)
+
+func passesLiteral(code string) bool {
+	return slices.ContainsFunc(firstLiteral.FindAllStringSubmatch(code, -1), func(call []string) bool { return !plainCall.MatchString(call[1]) })
+}
+
+// mixesReturns reports whether a function returns both a value and nothing, one of them on an added line.
+func mixesReturns(lines []string, added map[int]bool) bool {
+	var bare, value, fresh bool
+	for i, code := range lines {
+		if function.MatchString(code) {
+			bare, value, fresh = false, false, false
+		}
+		switch {
+		case bareReturn.MatchString(code):
+			bare = true
+		case valueReturn.MatchString(code):
+			value = true
+		default:
+			continue
+		}
+		if fresh = fresh || added[i+1]; bare && value && fresh {
 			return true
 		}
 	}
