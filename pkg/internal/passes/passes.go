@@ -56,6 +56,9 @@ type Pass struct {
 	Brief    func([]*exhibit.File) string // if set, what it is told beside a listing of these files
 	Rules    []string                     // if set, each finding must name one of these ids
 	Warnings []string                     // for the user, about how it was set up
+
+	ruleText  string   // the project's own rules, which may hold ids in a form that was not recognised
+	ruleFiles []string // their files' names, without extensions
 }
 
 // Paired reports whether the pass is an arm of the paired review.

@@ -5,10 +5,8 @@ import (
 	"os"
 	"path"
 	"path/filepath"
-	"regexp"
 	"slices"
 	"strings"
-	"unicode"
 
 	"blind-review/pkg/internal/change"
 	"blind-review/pkg/internal/host"
@@ -29,7 +27,8 @@ func (p *project) giveRules(probe *Pass) error {
 	if err != nil {
 		return err
 	}
-	if len(files) == 0 {
+	own := len(files) > 0
+	if !own {
 		files = []projectFile{{"built-in", []byte(Prompt("probes/rules"))}}
 	}
 	var b strings.Builder
@@ -48,6 +47,9 @@ func (p *project) giveRules(probe *Pass) error {
 		}
 		ids := ruleIDs(f.path, body)
 		probe.Rules = append(probe.Rules, ids...)
+		if own {
+			probe.ruleText, probe.ruleFiles = probe.ruleText+body+"\n", append(probe.ruleFiles, stem(f.path))
+		}
 		fmt.Fprintf(&b, "\n=== Rule ids: %s\n%s\n", strings.Join(ids, ", "), body)
 	}
 	if b.Len() > maxRules {
@@ -103,56 +105,4 @@ func isRuleFile(name string) bool {
 	return !strings.HasPrefix(base, ".") && !strings.HasSuffix(base, "~") && !change.IsSecret(name) &&
 		!slices.Contains([]string{"readme", "thumbs", "desktop"}, strings.TrimSuffix(base, path.Ext(base))) &&
 		!slices.Contains([]string{".bak", ".orig", ".swp"}, path.Ext(base))
-}
-
-const (
-	word = `[\pL\pN]+(?:[-_./][\pL\pN]+)*`
-	// An id outside an id field has a digit or a joint, which tells it from a plain word.
-	marked = `\pL+(?:\pN[\pL\pN]*(?:[-_./][\pL\pN]+)*|(?:[-_./][\pL\pN]+)+)`
-)
-
-var idForms = []*regexp.Regexp{
-	regexp.MustCompile(`(?im)(?:^|[{,])[ \t>*+-]*["'*]*(?:rule[-_ ]?)?id["'*]*[ \t]*[:=][ \t*]*["'` + "`" + `]?(` + word + `)`),                // id: NO-EVAL
-	regexp.MustCompile(`(?im)^#+[ \t]*(?:rule:?[ \t]+)?[*\[` + "`" + `]*(` + marked + `)[*\]` + "`" + `]*(?:[:.]|[ \t]+[-–—(]|$)`),             // ## no-eval: title
-	regexp.MustCompile(`(?m)^#+[ \t]*[*\[` + "`" + `]*(\pL+[-_]?\pN+)\b`),                                                                      // ## SEC-1 Title
-	regexp.MustCompile(`(?m)^(?:[-*+][ \t]+|\d+\.[ \t]+|\|[ \t]*)?[*\[` + "`" + `]*(` + marked + `)(?:[*` + "`" + `]*:|\][^(]|\*\*|[ \t]*\|)`), // - SEC-1: text
-}
-
-// ruleIDs returns the ids that a rule file declares, and its own name if it declares none, or if that may be its one rule's id too.
-func ruleIDs(name, text string) (ids []string) {
-	text = strings.Map(func(r rune) rune { // text pasted from a page has no-break spaces
-		if unicode.Is(unicode.Zs, r) {
-			return ' '
-		}
-		return r
-	}, text)
-	for _, form := range idForms {
-		for _, match := range form.FindAllStringSubmatch(text, -1) {
-			if !slices.Contains(ids, match[1]) {
-				ids = append(ids, match[1])
-			}
-		}
-	}
-	stem := inert.Line(strings.TrimSuffix(path.Base(name), path.Ext(name)), 64)
-	if len(ids) == 0 || len(ids) == 1 && !strings.EqualFold(ids[0], stem) && strings.ContainsAny(stem, "-_0123456789") {
-		ids = append(ids, stem)
-	}
-	return ids
-}
-
-// Rule returns the id of the pass's rule that the first of the texts to name one names, or "".
-func (p *Pass) Rule(texts ...string) string {
-	for _, text := range texts {
-		best, at := "", len(text)
-		for _, id := range p.Rules {
-			named := regexp.MustCompile(`(?i)(?:^|[^\pL\pN_-])` + regexp.QuoteMeta(id) + `(?:$|[^\pL\pN_-])`).FindStringIndex(text)
-			if named != nil && (named[0] < at || named[0] == at && len(id) > len(best)) {
-				best, at = id, named[0]
-			}
-		}
-		if best != "" {
-			return best
-		}
-	}
-	return ""
 }
