@@ -17,7 +17,8 @@ import (
 )
 
 // project reads the files that set up a project's probes, by the same rule as its settings: as the
-// checkout has them now, but for an agent's turn as they stood when it began. No link is followed.
+// checkout has them now, but as they stood before an agent's turn, a branch, a range or a pull request
+// that edits them. No link is followed.
 type project struct {
 	ctx      context.Context
 	change   *change.Change
@@ -61,13 +62,19 @@ func (p *project) read(name string) ([]byte, change.Skip) {
 	switch {
 	case changed == nil || c.Whole:
 		return change.ReadWithin(c.Root, name)
-	case !turn.IsWork(c):
+	case turn.IsWork(c):
+		if changed.Skip != "" {
+			p.warnings = append(p.warnings, fmt.Sprintf("this turn changed %s, so the probes took it from the last commit", name))
+		}
+	case c.Pinned() || c.BaseSHA != "" && c.Base != "HEAD":
+		p.warnings = append(p.warnings, fmt.Sprintf("this change edits %s, which sets up the probes and was read from the base; the edit applies once it is merged", name))
+	default:
 		p.warnings = append(p.warnings, fmt.Sprintf("this change edits %s, which sets up the probes and was read from the checkout; check that edit by eye", name))
 		return change.ReadWithin(c.Root, name)
-	case changed.Skip == "":
+	}
+	if changed.Skip == "" {
 		return c.ReadBase(p.ctx, name), ""
 	}
-	p.warnings = append(p.warnings, fmt.Sprintf("this turn changed %s, so the probes took it from the last commit", name))
 	if c.BaseSHA == "" {
 		return nil, ""
 	}

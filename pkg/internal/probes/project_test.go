@@ -32,11 +32,29 @@ func TestAProjectChangesTheRegistry(t *testing.T) {
 	contains(t, run(w, 1, "probes"), "required probe a11y failed")
 }
 
-func TestAChangeThatLoosensItsOwnProbesIsPointedOut(t *testing.T) {
+func TestABranchCannotLoosenItsOwnProbes(t *testing.T) {
 	t.Parallel()
 	w := shop(t, ".code-review/rules/a.md", "One.", ".code-review/rules/b.md", "Two.")
-	w.Sh("rm .code-review/rules/a.md && git commit -qam loosen")
-	contains(t, run(w, 0, "probes", "HEAD~1..HEAD"), "this change edits .code-review/rules/a.md", "!b.md")
+	w.Write(registry, `{"behavior-review": "off"}`)
+	w.Sh("git checkout -qb topic && rm .code-review/rules/a.md && git add -A && git commit -qm loosen")
+	w.Answer("behavior-review", answer(claim{}))
+	for _, args := range [][]string{{"probes", "main..topic"}, {"probes", "--base", "main"}} {
+		contains(t, run(w, 1, args...), "this change edits .code-review/rules/a.md", "read from the base", "!b.md")
+		contains(t, w.Sent()["repo-guard"][0].System, "One.", "Two.")
+	}
+}
+
+func TestARuleIsKnownHoweverItIsWritten(t *testing.T) {
+	t.Parallel()
+	w := shop(t, ".code-review/rules/team.md", "- SEC-1: no eval\n\nNever divide by a length (DIV-2).\n\n## Logging\nNo print.\n")
+	for says, rule := range map[string]string{"DIV-2: unlike SEC-1": "DIV-2", "It breaks DIV-2.": "DIV-2", "Logging: prints": "Logging", "Against team": "team"} {
+		w.Answer("repo-guard", answer(claim{"claim": says}))
+		if run(w, 1, "probes", "--out", out); only(w, "repo-guard").Rule != rule {
+			t.Errorf("%q names %q", says, only(w, "repo-guard").Rule)
+		}
+	}
+	w.Answer("repo-guard", answer(claim{"claim": "DIV-3: never divide"}))
+	contains(t, run(w, 0, "probes"), "named no real rule")
 }
 
 func TestABadRegistryIsNamed(t *testing.T) {
