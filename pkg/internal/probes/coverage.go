@@ -3,8 +3,6 @@ package probes
 import (
 	"context"
 	"fmt"
-	"path"
-	"path/filepath"
 	"regexp"
 	"slices"
 	"strconv"
@@ -78,12 +76,47 @@ func uncovered(f *exhibit.File, blocks []block) []int {
 			hit[n] = hit[n] || b.hit
 		}
 	}
+	continueStatements(f.New, hit)
 	for n, code := range passes.Added(f) {
 		if ran, counted := hit[n]; counted && !ran && strings.ContainsFunc(code, func(r rune) bool { return unicode.IsLetter(r) || unicode.IsDigit(r) }) {
 			lines = append(lines, n)
 		}
 	}
 	return lines
+}
+
+var (
+	quoted   = regexp.MustCompile(`"(?:[^"\\]|\\.)*"|'(?:[^'\\]|\\.)*'`)
+	endsOpen = regexp.MustCompile(`(?:[\\,.=*/%&|?]|[^+]\+|[^-]-)\s*$`)
+	goesOn   = regexp.MustCompile(`^\s*(?:[.?:+|]|&&|[-*/] )`)
+)
+
+// continueStatements counts the later lines of a statement that never ran, as most profiles name only its first.
+func continueStatements(t *exhibit.Text, hit map[int]bool) {
+	lines := t.Code
+	if t.Err != nil {
+		lines = t.Lines
+	}
+	var unrun, open, inString bool
+	brackets := 0
+	for i, line := range lines {
+		if ran, counted := hit[i+1]; counted {
+			unrun, inString, brackets = !ran, false, 0
+		} else if strings.TrimSpace(line) == "" {
+			continue
+		} else if unrun = unrun && (open || goesOn.MatchString(line)); unrun {
+			hit[i+1] = false
+		}
+		if !unrun {
+			continue
+		}
+		inString = inString != ((strings.Count(line, `"""`)+strings.Count(line, "'''")+strings.Count(line, "`"))%2 == 1)
+		line = quoted.ReplaceAllString(line, "x")
+		for _, pair := range []string{"()", "[]", "{}"} {
+			brackets += strings.Count(line, pair[:1]) - strings.Count(line, pair[1:])
+		}
+		open = inString || brackets > 0 || brackets == 0 && endsOpen.MatchString(line)
+	}
 }
 
 // Doubts says where the profile and the change do not fit, which the user should hear.
@@ -126,106 +159,4 @@ func (m Measure) brief(files []*exhibit.File) string {
 		fmt.Fprintf(&b, "%s: %s\n", inert.Code(c.Path), inert.Cut(c.String(), 2000))
 	}
 	return b.String()
-}
-
-// over matches the profile's names to the change's files. Of two names for one file, the closer wins.
-func (p *profile) over(ctx context.Context, c *change.Change) Measure {
-	byBase := map[string][]string{}
-	for _, f := range c.Files {
-		base := strings.ToLower(path.Base(f.Path))
-		byBase[base] = append(byBase[base], f.Path)
-	}
-	m, closest := Measure{}, map[string]int{}
-	for name, blocks := range p.files {
-		name = slashed(name)
-		changed := byBase[strings.ToLower(path.Base(name))]
-		if len(changed) == 0 {
-			continue
-		}
-		file := p.resolve(ctx, c, name, changed)
-		if !slices.Contains(changed, file) {
-			continue
-		}
-		distance := max(0, strings.Count(name, "/")-strings.Count(file, "/"))
-		if strings.EqualFold(name, slashed(filepath.Join(c.Root, file))) {
-			distance = 0
-		}
-		if best, seen := closest[file]; !seen || distance < best {
-			m[file], closest[file] = slices.Clone(blocks), distance
-		} else if distance == best {
-			m[file] = append(m[file], blocks...)
-		}
-	}
-	return m
-}
-
-func slashed(name string) string { return path.Clean(strings.ReplaceAll(name, `\`, "/")) }
-
-// resolve returns the repo's file that a name stands for, or "". Changed are the changed files with its base name.
-func (p *profile) resolve(ctx context.Context, c *change.Change, name string, changed []string) string {
-	if p.golang {
-		modules := 0
-		for _, file := range changed {
-			if full := importPath(ctx, c, file); strings.EqualFold(full, name) {
-				return file
-			} else if full != "" {
-				modules++
-			}
-		}
-		if host, _, _ := strings.Cut(name, "/"); modules == len(changed) && host != "" && !strings.HasSuffix(host, ":") && c.File(name) == nil {
-			return "" // another package's
-		}
-	}
-	for _, guess := range p.guesses(c.Root, name) {
-		if slices.Contains(changed, guess) || c.Read(ctx, guess) != nil {
-			return guess
-		}
-		if i := slices.IndexFunc(changed, func(file string) bool { return strings.EqualFold(file, guess) }); i >= 0 {
-			return changed[i]
-		}
-	}
-	// The tests ran in some folder of the repo.
-	under := slices.DeleteFunc(slices.Clone(changed), func(file string) bool {
-		return !strings.HasSuffix(strings.ToLower(file), "/"+strings.ToLower(name))
-	})
-	if len(under) == 1 {
-		return under[0]
-	}
-	return ""
-}
-
-// guesses are the paths from the root that a name may stand for, the likeliest first.
-func (p *profile) guesses(root, name string) (paths []string) {
-	tails := func(full string, longerThan int) {
-		if rel, inside := change.Within(root, change.Real(full)); inside && path.IsAbs(full) {
-			paths = append(paths, rel)
-		}
-		for more := true; more && len(full) > longerThan; _, full, more = strings.Cut(full, "/") {
-			paths = append(paths, full)
-		}
-	}
-	for _, source := range p.sources {
-		tails(path.Join(slashed(source), name), len(name))
-	}
-	if dir, inside := change.Within(root, filepath.Dir(p.path)); inside && !path.IsAbs(name) {
-		for ; dir != "."; dir = path.Dir(dir) {
-			paths = append(paths, path.Join(dir, name))
-		}
-	}
-	tails(name, 0)
-	return paths
-}
-
-var moduleLine = regexp.MustCompile(`(?m)^\x{feff}?\s*module\s+"?([^\s"]+)`)
-
-// importPath is a Go file's name in a profile, or "" if it is in no module.
-func importPath(ctx context.Context, c *change.Change, file string) string {
-	for dir := path.Dir(file); ; dir = path.Dir(dir) {
-		if m := moduleLine.FindSubmatch(c.Read(ctx, path.Join(dir, "go.mod"))); m != nil {
-			return path.Join(string(m[1]), strings.TrimPrefix(file, dir+"/"))
-		}
-		if dir == "." {
-			return ""
-		}
-	}
 }

@@ -117,3 +117,33 @@ func TestBadCoverageIsNamed(t *testing.T) {
 	w.Write("../cov", lcov("other.py"))
 	contains(t, run(w, 0, "probes", "--coverage", "../cov"), "names none of the changed files")
 }
+
+func TestCoverageGoesByTheLongestEnding(t *testing.T) {
+	t.Parallel()
+	w := repotest.Repo(t, "shop.py", before, "src/pkg/shop.py", before, "lib/x.py", before)
+	w.Write("shop.py", after, "src/pkg/shop.py", after)
+	for text, want := range map[string]string{
+		lcov(".tox/lib/site-packages/pkg/shop.py"):     "src/pkg/shop.py",
+		lcov("pkg/shop.py"):                            "src/pkg/shop.py",
+		lcov("/ci/build/shop.py"):                      "shop.py",
+		lcov("/ci/dist/shop.py"):                       "",
+		lcov("gen/shop.py"):                            "",
+		lcov("/ci/gen/shop.py") + lcov("/ci/lib/x.py"): "",
+	} {
+		w.Write("../cov", text)
+		got := told(w, "../cov")
+		if want == "" {
+			contains(t, got, "shop.py", "!uncovered")
+		} else if contains(t, got, "\n"+want+": uncovered"); strings.Count(got, "uncovered") != 1 {
+			t.Errorf("%q gives %q", text, got)
+		}
+	}
+}
+
+func TestAStatementIsUncoveredToItsEnd(t *testing.T) {
+	t.Parallel()
+	w := repotest.Repo(t, "x.py", before)
+	w.Write("a.py", "a = g(x,\n      1)\nif a:\n    b = g(\")\",\n          2)\nelse:\n    c = 1 + \\\n        2\n")
+	w.Write("../cov", "SF:a.py\nDA:1,1\nDA:3,1\nDA:4,0\nDA:7,0\nend_of_record\n")
+	contains(t, told(w, "../cov"), "a.py: uncovered changed lines 4-5, 7-8\n")
+}
