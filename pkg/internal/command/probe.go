@@ -234,13 +234,14 @@ func (a *App) verifyProbes(c *cobra.Command, args []string, o *probeOptions) err
 	if err := record.Reconcile(c.Context(), repo); err != nil {
 		a.warn(err.Error())
 	}
-	for _, p := range record {
-		p.Run.FailOn = cmp.Or(failOn, p.Run.FailOn)
-	}
 	if record.Markdown() != before {
 		if err := record.Write(o.verify); err != nil {
 			return exit(failed, fmt.Errorf("cannot update %s: %w", o.verify, err))
 		}
+	}
+	// The folder keeps the threshold of its run: --fail-on is for this answer alone.
+	for _, p := range record {
+		p.Run.FailOn = cmp.Or(failOn, p.Run.FailOn)
 	}
 	switch format {
 	case "json":
