@@ -97,7 +97,7 @@ func New(r *review.Result, c *change.Change, probes []*passes.Pass, measure Meas
 		}
 		for _, f := range r.Findings {
 			if f.Bucket == pass.Name {
-				p.Findings = append(p.Findings, newFinding(f, r.Findings))
+				p.Findings = append(p.Findings, newFinding(f, r))
 			}
 		}
 		record = append(record, p)
@@ -124,10 +124,10 @@ func (p *Probe) conclude(r *review.Result, pass *passes.Pass) {
 	}
 }
 
-func newFinding(f review.Finding, all []review.Finding) *Finding {
+func newFinding(f review.Finding, r *review.Result) *Finding {
 	found := &Finding{
 		ID: f.ID, Why: f.WholeFile, Severity: f.Severity, Status: Open, Rule: f.Rule, Summary: f.Claim, Evidence: f.Evidence,
-		Assumption: f.Assumption, Path: f.Path, Side: f.Side, Fingerprint: f.Fingerprint, Trace: traceOf(f),
+		Assumption: f.Assumption, Path: f.Path, Side: f.Side, Fingerprint: f.Fingerprint, Trace: traceOf(f, r.Set.Files),
 	}
 	if f.WholeFile == "" {
 		found.Line, found.Code = f.Line, f.Code
@@ -136,7 +136,7 @@ func newFinding(f review.Finding, all []review.Finding) *Finding {
 		found.Status = WontFix // until Decide says which way
 	}
 	found.Location = found.location()
-	for _, o := range all {
+	for _, o := range r.Findings {
 		if o.Bucket != f.Bucket && o.Path == f.Path && o.Side == f.Side && o.Line == f.Line && (o.WholeFile == "") == (f.WholeFile == "") {
 			found.Duplicates = append(found.Duplicates, o.ID)
 		}
