@@ -105,13 +105,13 @@ func (d defect) at(ctx context.Context, h history, head string) *Case {
 	for _, base := range bases {
 		c := &Case{Case: corpus.Case{
 			ID: d.id, Description: "A defect in " + d.path + " that was later fixed.",
-			Base: map[string]string{}, Head: map[string]string{d.path: redact(after)},
+			Base: map[string]string{}, Head: map[string]string{d.path: redact(d.path, after)},
 			Traps: []corpus.Trap{{
-				ID: "defect", Kind: bug, Category: d.category, Path: d.path, Anchors: []corpus.Anchor{{Side: d.side, Line: line}}, Why: redact(d.why),
+				ID: "defect", Kind: bug, Category: d.category, Path: d.path, Anchors: []corpus.Anchor{{Side: d.side, Line: line}}, Why: redact("", d.why),
 			}},
 		}}
 		if before, ok := h.text(base.commit, base.path); ok {
-			c.Base[d.path] = redact(before)
+			c.Base[d.path] = redact(d.path, before)
 		}
 		if files, err := exhibit.Load(ctx, c.change("").Files); err == nil && len(files) == 1 && files[0].ChangesCode() && files[0].Changed(d.side, line) {
 			return c
@@ -167,7 +167,7 @@ func (h history) surround(ctx context.Context, c *Case, commit, centre string, c
 	room := surroundings
 	for _, e := range entries[:min(len(entries), 500)] {
 		if text, ok := h.text(commit, e.Path); ok && len(text) <= room {
-			c.Base[e.Path], room = redact(text), room-len(text)
+			c.Base[e.Path], room = redact(e.Path, text), room-len(text)
 		}
 	}
 	return nil

@@ -10,7 +10,6 @@ const redacted = "REDACTED"
 
 // secretShapes match secrets. The first group of each is the part that goes.
 var secretShapes = sync.OnceValue(func() (shapes []*regexp.Regexp) {
-	const name = `(?:passw(?:or)?d|passphrase|pwd|secret|token|credentials?|(?:api|access|private|signing|account|auth|secret|encryption)[_-]?key)[\w.-]*`
 	for _, shape := range []string{
 		`\b((?:sk|pk|rk)[-_](?:ant-|proj-|live_|test_)[\w-]{8,}|sk-[\w-]{20,})`,
 		`\b((?:gh[pousr]_|github_pat_|glpat-|npm_|hf_|pypi-|whsec_|shpat_|dop_v1_|ya29\.)[\w-]{16,})`,
@@ -19,11 +18,8 @@ var secretShapes = sync.OnceValue(func() (shapes []*regexp.Regexp) {
 		`(?:hooks\.slack\.com/services|discord(?:app)?\.com/api/webhooks)/([\w/-]+)`,
 		`://[^\s/:@"']*:([^\s/"'$\{]+)@`,
 		`(?i)\b(?:bearer|basic) +([\w.~+/-]*\d[\w.~+/-]{7,}=*|[\w.~+/-]{20,}=*)`,
-		// A literal given to a telling name, with or without a type between them.
-		`(?i)` + name + `["'\]]{0,2}(?:[ \t]*:[ \t]*[\w&'\[\] ]+?|[ \t]+\w+|\[\])?[ \t]*(?::=|=>|===?|!==?|[=:,])[ \t]*[br]?` +
-			`(?:"((?:[^"\\\n]|\\.){4,})"|'((?:[^'\\\n]|\\.){4,})'|` + "`([^`\n]{4,})`)",
-		// With no quotes, only a digit or a mark tells a value from a variable's name.
-		`(?i)` + name + `[ \t]*[=:][ \t]*([\w+/@!#%~-]*[0-9@!#%][\w+/@!#%~=-]*)(?:[\s;&"']|$)`,
+		`\b(?:mysql\w*|mariadb)\b.* -p([^\s"'$]+)`,
+		`\bcurl\b.* (?:-u|--user) +["']?[^\s:]+:([^\s"'$]+)`,
 	} {
 		shapes = append(shapes, regexp.MustCompile(shape))
 	}
@@ -36,8 +32,9 @@ var (
 	keyStart = regexp.MustCompile(`^(?:\W|\\[nr]|[\w-]+: .*)*[A-Za-z0-9+/]{16}`)
 )
 
-// redact replaces what looks like a secret. Lines and quotation marks stay, so anchors hold and the code still parses.
-func redact(text string) string {
+// redact replaces what looks like a secret in the file at path, or in prose if that is empty. Lines and
+// quotation marks stay, so anchors hold and the code still parses.
+func redact(path, text string) string {
 	text = replaceGroup(keyBlock, text, func(body string) string {
 		if !keyStart.MatchString(body) { // code that speaks of keys
 			return body
@@ -57,7 +54,7 @@ func redact(text string) string {
 			return redacted
 		})
 	}
-	return text
+	return redactNamed(path, text)
 }
 
 // replaceGroup rewrites the first group that took part in each match.
