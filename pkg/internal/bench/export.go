@@ -51,7 +51,7 @@ func Export(ctx context.Context, dir string) (*Exported, error) {
 			}
 			continue
 		}
-		d := defect{id: id, repo: f.Repo, path: f.Path, side: f.Side, line: f.Line, text: f.LineText, why: f.Claim, category: f.Category, fix: f.Decision.Commit}
+		d := defect{id: id, repo: f.Repo, path: f.Path, side: f.Side, line: f.Line, text: f.LineText, why: f.Claim, category: f.Category, fix: f.Fix}
 		if run := l.Run(f.RunID); run != nil {
 			d.base, d.head = run.BaseSHA, run.HeadSHA
 		}

@@ -29,18 +29,47 @@ func TestRedact(t *testing.T) {
 		{`var token string = "%s"`, "letmein"},
 		{`getenv("SECRET_KEY", "%s")`, "letmein"},
 		{`env["SECRET"] = '%s'`, "letmein"},
-		{"db_password: %s\nport: 5432", "hunter2"},
-		{"export AWS_SECRET_ACCESS_KEY=%s\n", "wJalr/K7MDENG+bPx"},
 		{keyHead + "\n%s\n%[1]s\n-----END RSA PRIVATE KEY-----\ncode()", strings.Repeat("MIIE", 16)},
 		{`k = "` + keyHead + `\n%s\n-----END RSA PRIVATE KEY-----"`, strings.Repeat("MIIE", 16)},
 	} {
-		same(t, fmt.Sprintf(c[0], redacted), redact(fmt.Sprintf(c[0], c[1])))
+		same(t, fmt.Sprintf(c[0], redacted), redact("a.py", fmt.Sprintf(c[0], c[1])))
 	}
 	for _, code := range []string{
 		"token = next_token(stream)", "password = form.password", "max_tokens = 4096\n", `if token == "(":`, "secret: str\n", "token = t2\n",
 		`url = "http://host:8080/a@b"`, `if line == "` + keyHead + `": return parse(rest)`, "a basic implementation",
+		"token_count: int64 = 0", `if token == "else":`, `get(token, "name")`, "token: Token2 = t", `password_field = "name"`, "f(password=pw2)",
 	} {
-		same(t, code, redact(code))
+		same(t, code, redact("a.py", code))
+	}
+}
+
+func TestRedactGoesByTheKindOfFile(t *testing.T) {
+	for _, c := range [][3]string{ // a path, a text with %s where the secret is, and the secret
+		{"a.yml", "db:\n  password: %s # note\n  port: 5432", "correct horse battery"},
+		{"a.yml", "api_key: |\n  %s\nport: 1", "abcdefgh"},
+		{"a.yml", "- name: DB_PASSWORD\n  value: %s\n", "letmein"},
+		{"a.yml", "environment:\n  - DB_PASS=%s\n", "letmein"},
+		{"a.sh", "export AWS_SECRET_ACCESS_KEY=%s\n", "wJalr/KMDENG+bPx"},
+		{"a.sh", "TOKEN=%s run", "abc123.def"},
+		{"a.sh", `PASS="%s"`, "hunter"},
+		{"a.sh", "mysql --password %s db", "letmein"},
+		{"a.sh", `x=${DB_PASSWORD:-%s}`, "letmein"},
+		{"deploy", "#!/bin/sh\nDB_PASSWORD=%s\n", "supersecret"},
+		{"a.properties", "db.password=%s\r\nurl=Server=x;Password=%[1]s;\r\n", "Tr0ub4.dor$3x"},
+		{"a.ini", "[db]\npassword = %s\n", "letmein"},
+		{"Dockerfile", "ENV DB_PASSWORD %s\nARG NPM_TOKEN=%[1]s\n", "letmein"},
+		{"a.xml", `<c><password>%s</password><add key="ApiKey" value="%[1]s"/></c>`, "letmein"},
+		{"a.py", `run(["x", "--password", "%s"], "Server=x;Password=%[1]s;")`, "letmein"},
+		{"a.py", `if password == "%s":`, "letmein"},
+		{"", "it sends password=%s to the log", "letmein"},
+	} {
+		same(t, fmt.Sprintf(c[1], redacted), redact(c[0], fmt.Sprintf(c[1], c[2])))
+	}
+	for path, text := range map[string]string{
+		"a.sh":  "TOKEN=$1\nPASSWORD=\"${PW}\"\nSECRET=$(cat f)\nlogin --password-stdin x\nTOKEN_FILE=/run/t\n",
+		"a.yml": "token: ${{ secrets.T }}\nmax_tokens: 4096\nsecret:\n  name: db\nuse_password: true\n",
+	} {
+		same(t, text, redact(path, text))
 	}
 }
 
@@ -72,6 +101,7 @@ func TestExport(t *testing.T) {
 	}
 	const mean = "    return total(xs) / len(xs)"
 	found("moved", "+", 6, mean, "accepted", fix)
+	mark("moved", "accepted", "") // a later verdict keeps the fix commit
 	found("removed", "-", 4, "    check(xs)", "accepted", fix)
 	found("wrong", "+", 8, mean, "false-positive", fix)
 	found("unfixed", "+", 8, mean, "accepted", "")

@@ -48,7 +48,7 @@ type Ledger struct {
 // Read reads the ledger. One that does not exist is empty.
 func Read() (*Ledger, error) {
 	l := &Ledger{runs: map[string]*Run{}}
-	seen, decisions := map[Header]bool{}, map[string]*Verdict{}
+	seen, decisions, fixes := map[Header]bool{}, map[string]*Verdict{}, map[string]*Verdict{}
 	var err error
 	l.Warnings, err = Scan(func(record Record) {
 		if seen[*record.header()] {
@@ -66,10 +66,15 @@ func Read() (*Ledger, error) {
 			if r.Beats(decisions[r.FindingID]) {
 				decisions[r.FindingID] = r
 			}
+			if r.Commit != "" && r.Beats(fixes[r.FindingID]) {
+				fixes[r.FindingID] = r
+			}
 		}
 	})
 	for _, f := range l.Findings {
-		f.Decision = decisions[f.ID]
+		if f.Decision = decisions[f.ID]; fixes[f.ID] != nil {
+			f.Fix = fixes[f.ID].Commit
+		}
 	}
 	return l, err
 }

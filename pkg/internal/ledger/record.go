@@ -109,6 +109,7 @@ type Finding struct {
 	Verifier    string `json:"verdict,omitempty"`   // what the verifier made of it
 
 	Decision *Verdict `json:"-"` // the verdict that stands, or nil; Scan leaves it unset
+	Fix      string   `json:"-"` // the commit of the best verdict that names one; likewise
 }
 
 // Identify gives the finding the id that the format derives from its fields and its unit's hash.
