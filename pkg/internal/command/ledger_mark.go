@@ -107,17 +107,12 @@ func (a *App) escape(ctx context.Context, e *ledger.Escape) (err error) {
 	case statErr != nil || !info.IsDir():
 		return fmt.Errorf("%s is not a folder; give --repo the folder of the repository", e.Repo)
 	}
+	named := change.Real(e.Repo)
 	e.Repo, e.RecordedAt = change.RootOf(e.Repo), time.Now().UnixMilli()
-	file := filepath.Join(e.Repo, e.Path)
-	if filepath.IsAbs(e.Path) {
-		file = change.Real(e.Path)
-	}
-	path, inside := change.Within(e.Repo, file)
-	if !inside || path == "." {
-		return fmt.Errorf("--path %s is not a file of %s; give it from the top of the repository", e.Path, e.Repo)
-	}
-	e.Path = path
 	if e.FixCommit, err = fullCommit(ctx, e.Repo, e.FixCommit); err != nil {
+		return err
+	}
+	if e.Path, err = escapedFile(ctx, e, named); err != nil {
 		return err
 	}
 	if _, err := ledger.Append(e); err != nil {
@@ -131,4 +126,24 @@ func (a *App) escape(ctx context.Context, e *ledger.Escape) (err error) {
 		}
 	}
 	return a.wrote(ctx, "Recorded escape %s at %s:%d.", e.ID, e.Path, e.Line)
+}
+
+// escapedFile returns the escape's path from the top of its repo. It may be given from there, from the
+// folder that --repo named or from the working folder, and the fix may have removed the file.
+func escapedFile(ctx context.Context, e *ledger.Escape, named string) (string, error) {
+	repo := git.Repo{Dir: e.Repo}
+	for _, dir := range []string{e.Repo, named, change.Real(".")} {
+		file := filepath.Join(dir, e.Path)
+		if filepath.IsAbs(e.Path) {
+			file = change.Real(e.Path)
+		}
+		path, inside := change.Within(e.Repo, file)
+		if !inside {
+			continue
+		}
+		if info, err := os.Stat(file); err == nil && !info.IsDir() || e.FixCommit != "" && repo.Line(ctx, "cat-file", "-t", e.FixCommit+"^:"+path) == "blob" {
+			return path, nil
+		}
+	}
+	return "", fmt.Errorf("--path %s is not a file of %s; give it from the top of the repository, with --commit if the fix removed it", e.Path, e.Repo)
 }
