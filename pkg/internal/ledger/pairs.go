@@ -55,9 +55,10 @@ func describePair(line string) (entry, bool) {
 
 // Pair is what a record of the pair log says, whoever wrote it.
 type Pair struct {
-	Paired         bool // it says something of both passes
-	Complete       bool // both ran to the end, so that finding nothing means something
-	Blind, Context bool // the pass found anything
+	Paired         bool   // it says something of both passes
+	Complete       bool   // both ran to the end, so that finding nothing means something
+	Blind, Context bool   // the pass found anything
+	Change         string // the same for repeated reviews of one change; empty if each record counts
 	Buckets        Buckets
 	Traps          []Trap
 	Ungraded       int // traps left out for want of an id or a grade
@@ -84,7 +85,7 @@ func readPair(line string) (Pair, error) {
 	if err != nil {
 		return Pair{}, err
 	}
-	var blind, context, buckets, traps, state gjson.Result
+	var blind, context, buckets, traps, state, change, repetition gjson.Result
 	for name, value := range obj.ForEach {
 		switch name.Str {
 		case "blind_findings":
@@ -97,11 +98,18 @@ func readPair(line string) (Pair, error) {
 			traps = value
 		case "state":
 			state = value
+		case "diff_hash":
+			change = value
+		case "repetition_index":
+			repetition = value
 		}
 	}
 	b := Buckets{count(buckets.Get("both")), count(buckets.Get("blind_only")), count(buckets.Get("context_only")), count(buckets.Get("divergence"))}
 	p := Pair{Buckets: b, Paired: buckets.IsObject() || blind.IsArray() && context.IsArray()}
 	p.Complete = p.Paired && cmp.Or(state.Str, "reviewed") == "reviewed"
+	if state.Exists() || repetition.Type == gjson.Null { // another writer numbers the repetitions that it means to count
+		p.Change = change.String()
+	}
 	p.Blind = count(blind) > 0 || b.Both+b.BlindOnly+b.Divergence > 0
 	p.Context = count(context) > 0 || b.Both+b.ContextOnly > 0
 	if blind.IsArray() && context.IsArray() && traps.IsArray() {

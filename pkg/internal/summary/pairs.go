@@ -1,6 +1,8 @@
 package summary
 
 import (
+	"hash/maphash"
+
 	"blind-review/pkg/internal/ledger"
 	"blind-review/pkg/internal/stats"
 )
@@ -49,21 +51,44 @@ func (t *Table) test() {
 	}
 }
 
+// changes remembers which have been counted: repeated reviews of one are not independent pairs.
+type changes struct {
+	seed maphash.Seed
+	seen map[uint64]bool
+}
+
+func newChanges() changes { return changes{maphash.MakeSeed(), map[uint64]bool{}} }
+
+func (c changes) first(change string) bool {
+	key := maphash.String(c.seed, change)
+	if change != "" && c.seen[key] {
+		return false
+	}
+	c.seen[key] = true
+	return true
+}
+
 func readPairs() (p Pairs, warnings []string, err error) {
+	reviewed, graded := newChanges(), newChanges()
 	warnings, err = ledger.ScanPairs(func(pair ledger.Pair) {
 		if p.Records++; !pair.Complete {
 			p.Incomplete++
+			return
+		}
+		p.Ungraded += pair.Ungraded
+		if len(pair.Traps) > 0 && graded.first(pair.Change) {
+			for _, trap := range pair.Traps {
+				p.Traps.add(trap.Blind, trap.Context)
+			}
+		}
+		if !reviewed.first(pair.Change) {
 			return
 		}
 		p.Buckets.Both += pair.Buckets.Both
 		p.Buckets.BlindOnly += pair.Buckets.BlindOnly
 		p.Buckets.ContextOnly += pair.Buckets.ContextOnly
 		p.Buckets.Divergence += pair.Buckets.Divergence
-		p.Ungraded += pair.Ungraded
 		p.Reviews.add(pair.Blind, pair.Context)
-		for _, trap := range pair.Traps {
-			p.Traps.add(trap.Blind, trap.Context)
-		}
 	})
 	p.Reviews.test()
 	p.Traps.test()
