@@ -48,7 +48,7 @@ func hash(parts ...string) uint64 {
 }
 
 // indexVersion changes with the meaning of an entry.
-const indexVersion = 1
+const indexVersion = 2
 
 // stamp opens the index's file, and says which state of the log it describes.
 type stamp struct {

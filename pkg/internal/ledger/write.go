@@ -31,7 +31,10 @@ func describeRecord(line string) (entry, bool) {
 	e := entry{id: hash(record.header().ID)}
 	switch r := record.(type) {
 	case *Finding:
-		e.kind, e.key = findingEntry, Place{r.Path, r.Side, cmp.Or(r.LineCode, r.LineText, r.Claim)}.key()
+		e.kind, e.key = findingEntry, Place{r.Path, r.Side, cmp.Or(r.LineText, r.Claim)}.key()
+		if r.LineCode != "" {
+			e.key = Place{Side: r.Side, Text: r.LineCode}.codeKey()
+		}
 	case *Verdict:
 		if !r.Auto {
 			e.kind, e.key = markEntry, hash(r.FindingID)
@@ -50,6 +53,12 @@ func (p Place) key() uint64 {
 		text = text[:max(end, 1)]
 	}
 	return hash(p.Path, p.Side, text)
+}
+
+// codeKey is for a line that is known without its comments. It leaves out spacing and the path, so it outlasts a rename.
+func (p Place) codeKey() uint64 {
+	code := strings.Join(strings.Fields(p.Text), "")
+	return hash(p.Side, code[:min(len(code), 200)])
 }
 
 // Writer holds the ledger's lock. Its methods answer from an index, so they take about the same
@@ -88,7 +97,7 @@ func (w *Writer) Marked(places ...Place) (marked []*Finding) {
 	}
 	wanted, near := map[uint64]bool{}, map[uint64]entry{}
 	for _, p := range places {
-		wanted[p.key()] = true
+		wanted[p.key()], wanted[p.codeKey()] = true, true
 	}
 	for e := range w.log.index.all() {
 		if e.kind == findingEntry && wanted[e.key] {

@@ -2,12 +2,16 @@ package runs
 
 import (
 	"cmp"
+	"context"
+	"errors"
+	"io/fs"
 	"os"
 	"path/filepath"
 	"slices"
 	"strings"
 
 	"blind-review/pkg/internal/change"
+	"blind-review/pkg/internal/exhibit"
 	"blind-review/pkg/internal/git"
 	"blind-review/pkg/internal/ledger"
 	"blind-review/pkg/internal/review"
@@ -15,7 +19,7 @@ import (
 
 // markDismissed sets Dismissed on each finding whose code the user last judged not worth raising in
 // this repo. It returns, by id, the findings that they judged.
-func markDismissed(w *ledger.Writer, r *review.Result) (dismissedAs map[string]string) {
+func markDismissed(w *ledger.Writer, r *review.Result, pinned bool) (dismissedAs map[string]string) {
 	var places []ledger.Place
 	for _, f := range r.Findings {
 		texts := []string{f.Code, f.Claim}
@@ -37,7 +41,7 @@ func markDismissed(w *ledger.Writer, r *review.Result) (dismissedAs map[string]s
 	})
 	dismissedAs = map[string]string{}
 	for i, f := range r.Findings {
-		last, repeats := &ledger.Finding{}, matcher(r, f)
+		last, repeats := &ledger.Finding{}, matcher(r, f, absent(r, pinned))
 		for _, old := range marked {
 			if old.Decision.Beats(last.Decision) && repeats(old) {
 				last = old
@@ -59,34 +63,55 @@ func names(r *review.Result, f review.Finding) []string {
 }
 
 // matcher returns the test of whether f repeats a logged finding: the same check, about the same code.
-func matcher(r *review.Result, f review.Finding) func(old *ledger.Finding) bool {
+func matcher(r *review.Result, f review.Finding, gone func(path string) bool) func(old *ledger.Finding) bool {
 	paths := names(r, f)
 	file, text := source(r, f)
-	var now flagged
-	var src []byte
-	if text != nil {
-		now, src = codeAt(text, f.Line), file.Head
-	} else {
-		now = flaggedCode(&ledger.Finding{LineText: f.Code}, f.Path, nil)
+	line := f.Line
+	if text == nil {
+		text, _ = exhibit.Read(f.Path, []byte(f.Code+"\n"))
+		text, line = cmp.Or(text, &exhibit.Text{}), 1
+	}
+	now := text.PassageAt(line)
+	_, blocks, _ := strings.Cut(text.Signature(line), "\n")
+	isAt := func(old *ledger.Finding, signature string) bool {
+		return review.Fingerprint(old.Path, f.Side, signature) == old.Fingerprint
+	}
+	// inPlace reports whether the dismissed line is this one in the same blocks, however it is spaced.
+	inPlace := func(old *ledger.Finding) bool {
+		return file != nil && (isAt(old, text.Signature(line)) ||
+			old.LineCode != "" && isAt(old, old.LineCode+"\n"+blocks) && flaggedCode(old, f.Path, text).is(now))
 	}
 	// moved reports whether the dismissed line has left its block, and this is the only line that it can be.
 	moved := func(old *ledger.Finding) bool {
-		return text.Find(func(signature string) bool { return review.Fingerprint(old.Path, f.Side, signature) == old.Fingerprint }) == 0 &&
-			len(slices.DeleteFunc(codeLines(text), func(line flagged) bool { return !now.is(line) })) == 1
+		return file != nil && text.Find(func(signature string) bool { return isAt(old, signature) }) == 0 && len(flagged{now.Gist}.in(text)) == 1
 	}
 	return func(old *ledger.Finding) bool {
 		switch {
-		case old.Side != f.Side || !slices.Contains(paths, old.Path) || check(old.Bucket) != check(f.Bucket):
+		case old.Side != f.Side || check(old.Bucket) != check(f.Bucket):
 			return false
-		case old.Fingerprint != "" && (old.Fingerprint == f.Fingerprint ||
-			text != nil && old.Fingerprint == review.Fingerprint(old.Path, f.Side, text.Signature(f.Line))):
+		case !slices.Contains(paths, old.Path): // a rename that the change does not show, as of a file that was never committed
+			return inPlace(old) && (file.Old == nil || blocks != "") && gone(old.Path)
+		case old.Fingerprint != "" && (old.Fingerprint == f.Fingerprint || inPlace(old)):
 			return true
 		case old.LineText == "" && old.LineCode == "":
 			return old.Claim == f.Claim
-		case !slices.ContainsFunc(now, func(r reading) bool { return within(r.code, cmp.Or(old.LineCode, old.LineText)) }):
+		case text.Err == nil && !within(now.Gist, cmp.Or(old.LineCode, old.LineText)):
 			return false
 		}
-		return flaggedCode(old, f.Path, src).is(now) && (old.Fingerprint == "" || text != nil && moved(old))
+		code := flaggedCode(old, f.Path, text)
+		return (code.is(now) || text.Err != nil && slices.Contains(code.in(text), line)) && (old.Fingerprint == "" || moved(old))
+	}
+}
+
+// absent returns the test of whether the reviewed tree has no file at a path.
+func absent(r *review.Result, pinned bool) func(path string) bool {
+	return func(path string) bool {
+		if pinned {
+			listed, err := git.Repo{Dir: r.Repo}.Run(context.Background(), "ls-tree", r.HeadSHA, "--", path)
+			return err == nil && listed == ""
+		}
+		_, err := os.Lstat(filepath.Join(r.Repo, path))
+		return errors.Is(err, fs.ErrNotExist)
 	}
 }
 

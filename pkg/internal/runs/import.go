@@ -148,7 +148,7 @@ func (u unit) records(ctx context.Context, run *ledger.Run) (records []ledger.Re
 		record.LineCode = inert.Cut(strings.TrimSpace(row), maxCode)
 		if t := texts[f.Side]; t != nil && t.Err == nil && f.Line <= len(t.Lines) {
 			code, written := t.Code[f.Line-1], t.Lines[f.Line-1]
-			if (flagged{read(code, written), read(inert.Code(code), inert.Code(written))}).is(flagged{read(row, row)}) {
+			if gist := t.Gist(row); gist != "" && (t.Gist(code) == gist || t.Gist(inert.Code(code)) == gist) {
 				record.LineText, record.LineCode = written, ownCode(t, f.Line)
 				record.Fingerprint = review.Fingerprint(u.Path, f.Side, t.Signature(f.Line))
 			}

@@ -51,11 +51,10 @@ type unitFinding struct {
 
 func writeMechanical(dir string, r *review.Result) error {
 	var units []exhibit.Page
-	var cost reviewer.Cost
+	cost := r.Cost // the whole review's, as in the ledger's record with the same id
 	calls := slices.DeleteFunc(slices.Clone(r.Calls), func(c *review.Call) bool { return c.Pass != passes.Mechanical })
 	for _, c := range calls {
 		units = append(units, c.Page)
-		cost.Add(c.Answer.Cost)
 	}
 	errs := []error{stripout.Reviewed(dir, r.Repo, r.Base, r.Set, units)}
 	if errs[0] != nil {

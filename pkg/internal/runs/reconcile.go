@@ -1,10 +1,13 @@
 package runs
 
 import (
+	"bytes"
 	"context"
 	"errors"
 	"path/filepath"
 	"slices"
+	"strings"
+	"sync"
 	"time"
 
 	"blind-review/pkg/internal/change"
@@ -16,20 +19,25 @@ import (
 
 // Reconciled is what Reconcile did with the open findings on added lines.
 type Reconciled struct {
-	Addressed         []*ledger.Finding
-	Stand, PassedOver int
+	Addressed                     []*ledger.Finding
+	Duplicates, Stand, PassedOver int
 }
 
 // Reconcile gives an automatic verdict to each open finding on an added line whose code is no longer in its file.
+// Of a finding's repeats, only one that nobody has judged or credited is likely addressed: the others are duplicates.
 func Reconcile(ctx context.Context, l *ledger.Ledger) (Reconciled, error) {
 	var order []string
-	byFile := map[string][]*ledger.Finding{}
+	byFile, counted, twin := map[string][]*ledger.Finding{}, map[string]string{}, twins()
 	for _, f := range l.Findings {
-		if key := filepath.Join(f.Repo, f.Path); f.Side == "+" && f.Status() == ledger.Open {
+		switch key := filepath.Join(f.Repo, f.Path); {
+		case f.Side != "+":
+		case f.Status() == ledger.Open:
 			if byFile[key] == nil {
 				order = append(order, key)
 			}
 			byFile[key] = append(byFile[key], f)
+		case !f.Decision.Auto || f.Status() == ledger.LikelyAddressed:
+			counted[twin(f)] = f.ID
 		}
 	}
 	var done Reconciled
@@ -38,47 +46,98 @@ func Reconcile(ctx context.Context, l *ledger.Ledger) (Reconciled, error) {
 		if err := ctx.Err(); err != nil {
 			return Reconciled{}, err
 		}
-		src, lines, readable := readCode(byFile[key][0])
+		now := readCode(byFile[key][0])
+		if now == nil {
+			done.PassedOver += len(byFile[key])
+			continue
+		}
+		passages := slices.Collect(now.Passages())
+		branches := sync.OnceValue(func() []branchEdit { return branchEdits(ctx, byFile[key][0]) })
 		for _, f := range byFile[key] {
-			switch code := flaggedCode(f, f.Path, src); {
-			case !readable || len(code) == 0:
+			verdict := &ledger.Verdict{FindingID: f.ID, Verdict: ledger.LikelyAddressed, Auto: true, DecidedAt: time.Now().UnixMilli()}
+			switch code := flaggedCode(f, f.Path, now); {
+			case len(code) == 0:
 				done.PassedOver++
-			case slices.ContainsFunc(lines, code.is):
+			case slices.ContainsFunc(passages, code.is):
 				done.Stand++
-			case !checkedOut(ctx, l.Run(f.RunID)):
+			case !checkedOut(ctx, l.Run(f.RunID)) || slices.ContainsFunc(branches(), code.addedBy):
 				done.PassedOver++
+			case counted[twin(f)] != "":
+				verdict.Verdict, verdict.Note = ledger.Duplicate, "a repeat of "+counted[twin(f)]
+				done.Duplicates, verdicts = done.Duplicates+1, append(verdicts, verdict)
 			default:
-				done.Addressed = append(done.Addressed, f)
-				verdicts = append(verdicts, &ledger.Verdict{FindingID: f.ID, Verdict: ledger.LikelyAddressed, Auto: true, DecidedAt: time.Now().UnixMilli()})
+				counted[twin(f)], done.Addressed, verdicts = f.ID, append(done.Addressed, f), append(verdicts, verdict)
 			}
 		}
 	}
-	if len(verdicts) == 0 {
-		return done, nil
+	if err := ctx.Err(); err != nil || len(verdicts) == 0 { // an interrupted git has told nothing of the branches
+		return done, err
 	}
 	_, err := ledger.Append(verdicts...)
 	return done, err
 }
 
-// readCode reads a finding's file as it is now. One that is gone or does not parse says nothing about the finding.
-func readCode(f *ledger.Finding) (src []byte, lines []flagged, ok bool) {
-	if !filepath.IsAbs(f.Repo) || !filepath.IsLocal(f.Path) {
-		return nil, nil, false
+// twins returns the key that a finding shares with its repeats. One without a fingerprint has none.
+func twins() func(*ledger.Finding) string {
+	repos := map[string]string{}
+	return func(f *ledger.Finding) string {
+		if f.Fingerprint == "" {
+			return f.ID
+		}
+		if repos[f.Repo] == "" {
+			repos[f.Repo] = repository(f.Repo)
+		}
+		return repos[f.Repo] + "\x00" + check(f.Bucket) + "\x00" + f.Fingerprint
 	}
-	src, _ = change.ReadWithin(change.Real(f.Repo), f.Path)
-	text, _ := exhibit.Read(f.Path, src)
-	if text == nil || text.Err != nil && !errors.Is(text.Err, strip.ErrUnknownLanguage) {
-		return nil, nil, false
-	}
-	return src, codeLines(text), true
 }
 
-// checkedOut is false for a review of a range or a pull request that the work tree has never held.
+// readCode reads a finding's file as it is now. One that is gone or does not parse says nothing about the finding, and gives nil.
+func readCode(f *ledger.Finding) *exhibit.Text {
+	if !filepath.IsAbs(f.Repo) || !filepath.IsLocal(f.Path) {
+		return nil
+	}
+	src, _ := change.ReadWithin(change.Real(f.Repo), f.Path)
+	text, _ := exhibit.Read(f.Path, src)
+	if text == nil || text.Err != nil && !errors.Is(text.Err, strip.ErrUnknownLanguage) {
+		return nil
+	}
+	return text
+}
+
+// checkedOut is false if the reviewed commit is not in the checkout's history. A review of the work
+// tree outlasts a rebase or an amended commit, which leaves that commit on no branch.
 func checkedOut(ctx context.Context, run *ledger.Run) bool {
-	if run == nil || !run.Pinned {
+	if run == nil {
 		return true
 	}
 	repo := git.Repo{Dir: run.Repo}
 	head := repo.Commit(ctx, run.HeadSHA)
-	return head != "" && repo.MergeBase(ctx, head, "HEAD") == head
+	if head != "" && repo.MergeBase(ctx, head, "HEAD") == head {
+		return true
+	}
+	return !run.Pinned && (head == "" || repo.Line(ctx, "for-each-ref", "--count=1", "--contains", head, "refs/heads") == "")
+}
+
+// branchEdit is a file where a branch left the checkout's history, and at the branch's tip.
+type branchEdit struct{ fork, tip *exhibit.Text }
+
+// addedBy reports whether the flagged code is missing here only because it is on that branch.
+func (f flagged) addedBy(b branchEdit) bool { return len(f.in(b.tip)) > len(f.in(b.fork)) }
+
+// branchEdits is what the latest unmerged branches, and the stash, did to a finding's file.
+func branchEdits(ctx context.Context, f *ledger.Finding) (edits []branchEdit) {
+	repo := git.Repo{Dir: f.Repo}
+	tips, _ := repo.Run(ctx, "for-each-ref", "--count=20", "--sort=-committerdate", "--no-merged=HEAD", "--format=%(objectname)", "refs/heads", "refs/stash")
+	blobs := repo.Blobs(ctx, change.MaxFile)
+	defer blobs.Close()
+	for tip := range strings.FieldsSeq(tips) {
+		after, _ := blobs.At(tip, f.Path)
+		if before, _ := blobs.At(repo.MergeBase(ctx, tip, "HEAD"), f.Path); !bytes.Equal(before, after) {
+			var b branchEdit
+			b.fork, _ = exhibit.Read(f.Path, before)
+			b.tip, _ = exhibit.Read(f.Path, after)
+			edits = append(edits, b)
+		}
+	}
+	return edits
 }

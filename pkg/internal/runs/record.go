@@ -51,7 +51,7 @@ func log(r *review.Result, o Occasion) (grew bool, err error) {
 		return false, errors.Join(err, logPair(r))
 	}
 	defer w.Close()
-	dismissedAs := markDismissed(w, r)
+	dismissedAs := markDismissed(w, r, o.Pinned)
 	records := []ledger.Record{runRecord(r, o)}
 	for _, f := range r.Findings {
 		records = append(records, findingRecord(r, f))
@@ -87,6 +87,9 @@ func runRecord(r *review.Result, o Occasion) *ledger.Run {
 	setSession(run, o.Session)
 	var models []string
 	for _, c := range r.Calls {
+		if r.Mechanical && c.Pass != passes.Mechanical { // such a run is known by its units, as in its out folder
+			continue
+		}
 		models, run.CLIVersion = append(models, c.Answer.Models...), cmp.Or(run.CLIVersion, c.Answer.Version)
 		if c.Pass != nil {
 			run.UnitsTotal++
