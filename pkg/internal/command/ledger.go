@@ -49,13 +49,16 @@ func (a *App) wrote(ctx context.Context, format string, args ...any) error {
 	return err
 }
 
-// ingestReview is ingest after a review, whose user may never have heard of hippo.
+// ingestReview is ingest after a review, which hippo must not delay, and whose user may never have heard of it.
 func (a *App) ingestReview(ctx context.Context, recorded runs.Recorded) {
-	if !recorded.Grew {
-		return
-	}
-	if err := a.ingest(ctx); err != nil && !errors.Is(err, ledger.ErrNoHippo) {
-		a.warn(err.Error())
+	switch {
+	case !recorded.Grew:
+	case a.chat:
+		ledger.IngestLater()
+	default:
+		if err := ledger.IngestBriefly(ctx); err != nil {
+			a.warn(err.Error())
+		}
 	}
 }
 
@@ -168,9 +171,12 @@ func (a *App) reconcileCommand() *cobra.Command {
 			for _, f := range done.Addressed {
 				fmt.Fprintln(a.Out, findingLine(f))
 			}
-			line := fmt.Sprintf("%s marked likely-addressed, %d unchanged, %d passed over for want of the file or the line.",
+			line := fmt.Sprintf("%s marked likely-addressed, %d unchanged, %d passed over for want of the file, the line or the branch.",
 				report.Count(len(done.Addressed), "finding"), done.Stand, done.PassedOver)
-			if len(done.Addressed) > 0 {
+			if done.Duplicates > 0 {
+				line += fmt.Sprintf(" %s marked duplicate.", report.Count(done.Duplicates, "repeat"))
+			}
+			if len(done.Addressed)+done.Duplicates > 0 {
 				return a.wrote(c.Context(), "%s", line)
 			}
 			_, err = fmt.Fprintln(a.Out, line)

@@ -1,9 +1,11 @@
 package ledger
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
+	"io"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -13,7 +15,10 @@ import (
 	"blind-review/pkg/internal/proc"
 )
 
-const hippoLimit = 120 * time.Second
+const (
+	hippoLimit    = 120 * time.Second
+	hippoPatience = time.Second // after a review
+)
 
 // ErrNoHippo means that the optional tool is not installed.
 var ErrNoHippo = errors.New("hippo is not on PATH, so the ledger was not sent to it; it is optional")
@@ -44,14 +49,42 @@ func Ingest(ctx context.Context, path string) error {
 
 // IngestLater has a process of its own call Ingest, one that outlives this process and its group and holds none of its pipes.
 func IngestLater() {
-	self, err := os.Executable()
-	if _, missing := exec.LookPath("hippo"); err != nil || missing != nil {
-		return
-	}
-	cmd := exec.Command(self, IngestCommand, Path())
-	cmd.Dir = filepath.Dir(Path())
-	detach(cmd)
-	if cmd.Start() == nil {
+	if cmd := startIngest(nil); cmd != nil {
 		_ = cmd.Process.Release()
 	}
+}
+
+// IngestBriefly is IngestLater with a short wait, so that a quick failure can be told. A missing hippo is none.
+func IngestBriefly(ctx context.Context) error {
+	said := &proc.Capped{Limit: 1000}
+	cmd := startIngest(said) // it speaks only once hippo has ended, so losing its listener costs nothing
+	if cmd == nil {
+		return nil
+	}
+	ended := make(chan error, 1)
+	go func() { ended <- cmd.Wait() }()
+	select {
+	case err := <-ended:
+		if err != nil {
+			return errors.New(cmp.Or(strings.TrimPrefix(strings.TrimSpace(string(said.Bytes)), "blind-review: "), "hippo ingest failed: "+err.Error()))
+		}
+	case <-time.After(hippoPatience):
+	case <-ctx.Done():
+	}
+	return nil
+}
+
+// startIngest returns nil if there is no hippo, or the process could not be started.
+func startIngest(stderr io.Writer) *exec.Cmd {
+	self, err := os.Executable()
+	if _, missing := exec.LookPath("hippo"); err != nil || missing != nil {
+		return nil
+	}
+	cmd := exec.Command(self, IngestCommand, Path())
+	cmd.Dir, cmd.Stderr = filepath.Dir(Path()), stderr
+	detach(cmd)
+	if cmd.Start() != nil {
+		return nil
+	}
+	return cmd
 }
