@@ -10,7 +10,7 @@ import (
 
 // alwaysParse is the size up to which even a proven lexer is checked by the grammar. Parsing is
 // twenty times slower, so a larger file is parsed only if the lexer had to guess.
-const alwaysParse = 24 << 10
+const alwaysParse = 8 << 10
 
 // settle reads src with the language's lexer and its grammar, and decides whom to believe:
 //
