@@ -29,7 +29,7 @@ func TestRepeatsOfAFindingCountOnce(t *testing.T) {
 			w.Write("auth.py", strings.Replace(adminCheck, " or True", "", 1))
 			repotest.Contains(t, w.Must(w.CLI("reconcile")), "2 repeats marked duplicate")
 			wantSummary(w, "findings.[likely_addressed,accepted,false_positive,duplicate]", want)
-			wantSummary(w, "pairs.[records,reviews.blind_only,buckets.blind_only]", "[3,1,1]")
+			wantSummary(w, "pairs.[records,reviews.blind_only,buckets.blind_only]", "[3,1,3]")
 		})
 	}
 }

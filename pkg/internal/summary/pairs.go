@@ -81,14 +81,13 @@ func readPairs() (p Pairs, warnings []string, err error) {
 				p.Traps.add(trap.Blind, trap.Context)
 			}
 		}
-		if !reviewed.first(pair.Change) {
-			return
-		}
 		p.Buckets.Both += pair.Buckets.Both
 		p.Buckets.BlindOnly += pair.Buckets.BlindOnly
 		p.Buckets.ContextOnly += pair.Buckets.ContextOnly
 		p.Buckets.Divergence += pair.Buckets.Divergence
-		p.Reviews.add(pair.Blind, pair.Context)
+		if reviewed.first(pair.Change) {
+			p.Reviews.add(pair.Blind, pair.Context)
+		}
 	})
 	p.Reviews.test()
 	p.Traps.test()

@@ -142,7 +142,7 @@ func (t Table) conclusion() string {
 func (p Pairs) lines() []string {
 	first := fmt.Sprintf("%s logged; %d left out as failed, partial or not a pair.", report.Count(p.Records, "pair"), p.Incomplete)
 	if repeats := p.Records - p.Incomplete - p.Reviews.Total(); repeats > 0 {
-		first += fmt.Sprintf(" %s of a change already counted left out.", report.Count(repeats, "repeat"))
+		first += fmt.Sprintf(" %s of a change already counted left out of the tables.", report.Count(repeats, "repeat"))
 	}
 	if p.Ungraded > 0 {
 		first += fmt.Sprintf(" %s left out for want of an id, or a verdict of hit, partial or miss.", report.Count(p.Ungraded, "planted defect"))
