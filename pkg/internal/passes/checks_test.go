@@ -72,7 +72,7 @@ func TestPrefilter(t *testing.T) {
 		{"a.py", "", "def f(x):\n    if not x:\n        return\n    return x", true},
 		{"a.js", "", "function f(x) {\n  if (!x) return;\n  return x;\n}", true},
 		{"a.py", "", "def f(x):\n    return\ndef g(x):\n    return x", false},
-		{"a.py", "", "print(\"hello world\")\nprint(\"done\")\nlog.info(\"started\")\nnotify(\"all is well\")\nwords.split(\"-\")", false},
+		{"a.py", "", "print(\"hello world\")\nprint(\"done\")\nlog.info(\"started\")\nnotify(\"all is well\")\nwords.slice(0, n).split(\"-\")", false},
 		{"a.py", "", "y = 2 * (x + 3) / max(1, x)\nfor i in range(10):\n    f(i)", false},
 		{"a.py", "", "def f(a, b):\n    return a + b", false},
 		{"a.py", "", "import os\ntotal = price * count", false},

@@ -66,7 +66,7 @@ var (
 	firstLiteral = regexp.MustCompile(`([\w.$]+)[!?]?(?:\(\s*(?:\w+\s*[=:]\s*)?(?:["'` + "`" + `]\w[\w-]*["'` + "`" + `]|:\w+|-?\d+)\s*(?:[,)]|$)|[ ]:[a-z]\w*\s*(?:,|$))`)
 	// plainCall takes a message, a module or a quantity, and never a concept.
 	plainCall = regexp.MustCompile(`(?i)(?:^|\.)(?:console|log|logger|logging|math)\.|` +
-		`(?:^|\.)(?:e?print\w*|puts|write(?:line)?|log|debug|info|warn(?:ing)?|require|import|range|round|min|max|abs|pow|sqrt|return|if|while|in|attr_\w+)$|(?:error|exception)$`)
+		`(?:^|\.)(?:e?print\w*|puts|write(?:line)?|log|debug|info|warn(?:ing)?|require|import|range|slice|splice|substr(?:ing)?|round|min|max|abs|pow|sqrt|return|if|while|in|attr_\w+)$|(?:error|exception)$`)
 	function    = regexp.MustCompile(`^\s*(?:\w+\s+)*(?:def|func|fn|fun|sub)\s|\bfunction\b`)
 	bareReturn  = regexp.MustCompile(`\breturn\s*(?:[;}]|$|(?:if|unless)\b)`)
 	valueReturn = regexp.MustCompile(`\breturn\b\s*[^\s;}]`)
