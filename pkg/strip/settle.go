@@ -12,6 +12,10 @@ import (
 // twenty times slower, so a larger file is parsed only if the lexer had to guess.
 const alwaysParse = 8 << 10
 
+// maxParse is the size of the longest text that a grammar is given. On ambiguous input a parse can
+// take over a kilobyte of memory for each byte, so a longer text counts as one that does not parse.
+const maxParse = 320 << 10
+
 // settle reads src with the language's lexer and its grammar, and decides whom to believe:
 //
 //	lexer     clean parse                                  parse with errors
@@ -136,6 +140,9 @@ func onDirective(src []byte, lexed, parsed *lex.Reading, at int) bool {
 }
 
 func (j job) parse(lang *language, src []byte) (r *lex.Reading, clean bool, err error) {
+	if len(src) > maxParse {
+		return &lex.Reading{}, false, nil
+	}
 	text, back := withLF(src)
 	if r, clean, err = lang.grammar.Read(text, j.deadline); err != nil {
 		return nil, false, err

@@ -29,6 +29,7 @@ type Gap struct {
 type Set struct {
 	Files     []*File  // those whose code changed: source before data, small before large
 	Prose     []string // those where only prose, spacing or the name changed
+	Quiet     []*File  // those that were read and hold no change of code, pure renames and empty files too
 	Gaps      []Gap
 	Encrypted []string // globs of the files that git decrypts on checkout
 	whole     bool
@@ -98,6 +99,7 @@ func Select(ctx context.Context, c *change.Change, rules Rules) (*Set, error) {
 		_, source := strip.Token(f.Path, nil)
 		switch {
 		case bytes.Equal(f.Base, f.Head):
+			s.Quiet = append(s.Quiet, f)
 		case errors.Is(f.Unreadable, strip.ErrBinary):
 			s.Gaps = append(s.Gaps, Gap{Path: f.Path, Reason: string(change.Binary), Fault: source, Err: f.Unreadable})
 		case f.Unreadable != nil:
@@ -105,7 +107,7 @@ func Select(ctx context.Context, c *change.Change, rules Rules) (*Set, error) {
 		case f.ChangesCode():
 			s.Files = append(s.Files, f)
 		default:
-			s.Prose = append(s.Prose, f.Path)
+			s.Prose, s.Quiet = append(s.Prose, f.Path), append(s.Quiet, f)
 		}
 	}
 	sizes := map[*File]int{}

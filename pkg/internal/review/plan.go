@@ -114,7 +114,7 @@ func (p *Plan) add(pass *passes.Pass) {
 	}
 	for _, f := range left {
 		p.gap(pass, exhibit.Gap{Path: f.Path, Fault: !pass.Optional && !errors.Is(f.Unstripped(), strip.ErrUnknownLanguage),
-			Reason: "did not fit in the limit on reviewer calls"})
+			Reason: "did not fit whole in the limit on reviewer calls"})
 	}
 	for _, f := range set.Files {
 		if err := f.Unstripped(); err != nil && pass.View != passes.Full && !p.hasGap(f.Path) {

@@ -33,7 +33,7 @@ func Mechanical(ctx context.Context, c *change.Change, out string) (*Manifest, e
 // Reviewed is Mechanical for the units that a review sent.
 func Reviewed(out, repo, base string, set *exhibit.Set, units []exhibit.Page) error {
 	m := &Manifest{Repo: repo, Base: base}
-	for _, f := range set.Files {
+	for _, f := range slices.Concat(set.Files, set.Quiet) {
 		entry := unitEntry(f)
 		if entry.Action == stripped && !slices.ContainsFunc(units, func(u exhibit.Page) bool { return u.Files[0] == f }) {
 			entry.Action = skipped("past the limit on reviewer calls")
@@ -41,7 +41,9 @@ func Reviewed(out, repo, base string, set *exhibit.Set, units []exhibit.Page) er
 		m.Files = append(m.Files, entry)
 	}
 	for _, path := range set.Prose {
-		m.Files = append(m.Files, Entry{Path: path, Action: cmp.Or(leftOut(change.File{Path: path}), noCodeChange)})
+		if change.IsDoc(path) {
+			m.Files = append(m.Files, Entry{Path: path, Action: omittedDoc})
+		}
 	}
 	for _, g := range set.Gaps {
 		words, _ := action(g.Err)

@@ -2,6 +2,7 @@ package stripout_test
 
 import (
 	"encoding/json"
+	"maps"
 	"strings"
 	"testing"
 
@@ -55,6 +56,15 @@ func TestAStagedCopyHasABasePathExceptInAReview(t *testing.T) {
 		t.Errorf("review: %v", m)
 	}
 	repotest.Contains(t, w.Read("../out/units/f02.py.diff"), "+1|first = 1\n")
+}
+
+func TestAReviewListsWhatStripLists(t *testing.T) {
+	w := repotest.Repo(t, "a.py", "a = 1\n", "b.py", "b = 2\n", "c.py", "c = 3\n")
+	w.Sh("git mv b.py moved.py; git mv c.py noted.py; echo '# c' >> noted.py; echo x=1 >> a.py; touch empty.py; echo hi > d.md")
+	want := manifest(t, w, "strip", "mechanical")
+	if got := manifest(t, w, "review", "--mechanical"); !maps.Equal(got, want) || len(got) != 5 {
+		t.Errorf("got %v\nwant %v", got, want)
+	}
 }
 
 func TestTheDiffShowsATrailingSpaceThatCounts(t *testing.T) {
