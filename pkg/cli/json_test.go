@@ -218,6 +218,8 @@ func (r *tour) ledger() {
 	r.Write("shop.py", strings.Replace(after, "len(items)", "max(1, len(items))", 1))
 	r.Sh("git commit -qam fix")
 	r.run("", "mark "+found[0].Str+" accepted --commit HEAD", "done")
+	priced := gjson.Get(r.Read("../mechanical/report.json"), "findings.0.id").Str
+	r.run("", "mark "+priced+" accepted", "done")
 	r.run("", "mark 0000000000000000 accepted", "with an unknown id")
 	r.run("", "escape --path shop.py --line 7 --note missed --commit HEAD", "done")
 	r.run("", "reconcile", "done")

@@ -41,7 +41,7 @@ func gaps(report, reason string) string {
 func TestLargeFilesInTheWorkTreeAreNamed(t *testing.T) {
 	t.Parallel()
 	w := repotest.Repo(t)
-	w.Write("fits.py", source(2*mb), "over.py", source(2*mb+1), "huge.py", "x = 1\n")
+	w.Write("fits.py", source(2*mb), "over.py", source(2*mb+1), "huge.py", source(mb))
 	check(t, os.Truncate(w.Path("huge.py"), gb))
 	for _, target := range []string{"", "--files ."} {
 		report := capped(w, 3, "review --format json "+target)
