@@ -80,16 +80,13 @@ func Track() int {
 		if slices.Contains(readTools, tool) {
 			return nil
 		}
-		path := e.Get("tool_input.file_path").Str + e.Get("tool_input.notebook_path").Str
-		if !slices.Contains(editTools, tool) || path == "" {
+		path := editedFile(e)
+		if path == "" {
 			took := time.Duration(e.Get("duration_ms").Int()) * time.Millisecond
 			return e.Session().Ran(ctx, at.Cwd, e.Get("tool_input.command").Str, took)
 		}
 		if e.Get("error").Exists() && !e.Get("is_interrupt").Bool() { // an edit tool that fails has written nothing
 			return nil
-		}
-		if !filepath.IsAbs(path) {
-			path = filepath.Join(at.Cwd, path)
 		}
 		return e.Session().Edited(ctx, at, filepath.Clean(path), original(e.Get("tool_response")))
 	})
@@ -99,6 +96,18 @@ func Track() int {
 		reply.Write(os.Stdout)
 	}
 	return 0
+}
+
+// editedFile is the path that an edit tool was given, taken from the working folder. It is empty for any other tool.
+func editedFile(e host.Event) string {
+	path := e.Get("tool_input.file_path").Str + e.Get("tool_input.notebook_path").Str
+	switch {
+	case path == "" || !slices.Contains(editTools, e.Get("tool_name").Str):
+		return ""
+	case filepath.IsAbs(path):
+		return path
+	}
+	return filepath.Join(e.Place().Cwd, path)
 }
 
 // original is what an edit tool says the file held.

@@ -2,19 +2,14 @@ package hook
 
 import (
 	"context"
-	"fmt"
 	"os"
 	"slices"
-	"strings"
 	"time"
 
 	"blind-review/pkg/internal/config"
 	"blind-review/pkg/internal/host"
 	"blind-review/pkg/internal/turn"
 )
-
-// wake is the exit status that the launcher turns into the host's 2. A Go crash also exits 2, and must wake nobody.
-const wake = 42
 
 // Stop handles Stop. It is wired twice, in line and (with the argument "async") in the background,
 // so that the mode is a matter of settings alone. Exactly one of the two acts.
@@ -47,23 +42,9 @@ func Stop(args []string) int {
 		reply = host.Reply{}
 		reply.Tell("review failed, so this turn is not reviewed: %.400s. Run `/blind-review doctor`.", err.Error())
 	}
-	if background && reply.Message != "" {
-		// The host shows nobody what a background hook prints, unless a one-shot run made it wait for the hook.
-		quietly(session.Hold(reply.Message))
-	}
-	if background && reply.Decision != "" {
-		fmt.Fprintln(os.Stderr, reply.Reason)
+	if background && fromBackground(session, reply) == wake {
 		return wake
 	}
 	reply.Write(os.Stdout)
 	return 0
-}
-
-// tellHeld tells the user what background reviews have had to say since the last time.
-func tellHeld(session *turn.Session) {
-	lines := session.TakeHeld()
-	for i, line := range lines {
-		lines[i] = strings.Replace(line, "blind-review:", "blind-review (in the background):", 1)
-	}
-	host.Reply{Message: strings.Join(lines, "\n")}.Write(os.Stdout)
 }
