@@ -12,13 +12,11 @@ import (
 	"blind-review/pkg/internal/config"
 	"blind-review/pkg/internal/exhibit"
 	"blind-review/pkg/internal/host"
-	"blind-review/pkg/internal/ledger"
 	"blind-review/pkg/internal/passes"
 	"blind-review/pkg/internal/report"
 	"blind-review/pkg/internal/review"
 	"blind-review/pkg/internal/reviewer"
 	"blind-review/pkg/internal/runs"
-	"blind-review/pkg/internal/store"
 	"blind-review/pkg/internal/turn"
 )
 
@@ -74,7 +72,7 @@ func Handle(ctx context.Context, e host.Event) (reply host.Reply) {
 		settings.Checks = runs.WithPair(settings.Checks)
 	}
 	settings.Timeout = min(settings.Timeout, hookLimit-time.Since(began))
-	relayDir := store.Path("relay", store.Key(e.Get("session_id").Str))
+	relayDir := relayFolder(e)
 	asker, err := reviewer.New(settings, relayDir)
 	chosen, passErr := passes.For(ctx, settings, work.Change)
 	if err = cmp.Or(settingsErr, err, passErr); err != nil {
@@ -88,10 +86,7 @@ func Handle(ctx context.Context, e host.Event) (reply host.Reply) {
 	if result.State == review.Waiting {
 		result.Reason += " in " + relayDir
 	}
-	recorded := runs.Record(result, runs.Occasion{Session: e.Get("session_id").Str, Background: settings.Mode.InBackground()})
-	if recorded.Grew {
-		ledger.IngestLater()
-	}
+	recorded := record(e, result, settings.Mode.InBackground())
 	kept, err := finish(work, result)
 	quiet := sidecar && result.State == review.Reviewed
 	if quiet && reply.Message == "" {
@@ -107,21 +102,8 @@ func Handle(ctx context.Context, e host.Event) (reply host.Reply) {
 	if err != nil {
 		reply.Tell("%v.", err)
 	}
-	for _, note := range notes {
-		if note != "" {
-			reply.Tell("%s", note)
-		}
-	}
+	tellNotes(&reply, notes)
 	return reply
-}
-
-func inherit(c *config.Config, e host.Event) {
-	model := e.Get("model")
-	for key, agents := range map[string]string{"model": cmp.Or(model.Str, model.Get("id").Str), "effort": e.Get("effort.level").Str} {
-		if k, _ := config.Lookup(key); k.Value(c) == config.Inherit {
-			_ = c.Set(key, agents, "the agent") // if it is unusable, the CLI's default stands
-		}
-	}
 }
 
 // finish drops the work or carries it. Work that one pass did review gets one more try, since a

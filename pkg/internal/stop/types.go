@@ -13,7 +13,6 @@ import (
 	"blind-review/pkg/internal/git"
 	"blind-review/pkg/internal/host"
 	"blind-review/pkg/internal/inert"
-	"blind-review/pkg/internal/ledger"
 	"blind-review/pkg/internal/passes"
 	"blind-review/pkg/internal/report"
 	"blind-review/pkg/internal/review"
@@ -98,7 +97,7 @@ func Burst(ctx context.Context, e host.Event) (reply host.Reply) {
 	edits, err := session.Burst().Take(ctx, root)
 	inherit(settings, e)
 	settings.Timeout = min(settings.Timeout, hookLimit/2)
-	relayDir := store.Path("relay", store.Key(e.Get("session_id").Str))
+	relayDir := relayFolder(e)
 	asker, askerErr := reviewer.New(settings, relayDir)
 	if err = cmp.Or(err, settingsErr, askerErr); err != nil {
 		reply.Tell("the types check failed: %v.", err)
@@ -116,9 +115,7 @@ func Burst(ctx context.Context, e host.Event) (reply host.Reply) {
 	if ctx.Err() != nil || len(result.Calls) == 0 && !result.Unfinished {
 		return reply
 	}
-	if runs.Record(result, runs.Occasion{Session: e.Get("session_id").Str, Background: true}).Grew {
-		ledger.IngestLater()
-	}
+	record(e, result, true)
 	switch {
 	case result.State == review.Waiting:
 		reply.Tell("the types check is %s in %s.", result.Reason, relayDir)
@@ -129,10 +126,6 @@ func Burst(ctx context.Context, e host.Event) (reply host.Reply) {
 	case len(result.Findings) > 0:
 		reply.Tell("%s; see `/blind-review last`.", report.Count(len(result.Findings), "type suggestion"))
 	}
-	for _, note := range append(result.Warnings, runs.Notice(result, settings)) {
-		if note != "" {
-			reply.Tell("%s", note)
-		}
-	}
+	tellNotes(&reply, append(result.Warnings, runs.Notice(result, settings)))
 	return reply
 }

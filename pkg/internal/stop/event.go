@@ -1,0 +1,42 @@
+package stop
+
+import (
+	"cmp"
+
+	"blind-review/pkg/internal/config"
+	"blind-review/pkg/internal/host"
+	"blind-review/pkg/internal/ledger"
+	"blind-review/pkg/internal/review"
+	"blind-review/pkg/internal/runs"
+	"blind-review/pkg/internal/store"
+)
+
+// inherit gives the settings that say "inherit" the agent's own model and effort.
+func inherit(c *config.Config, e host.Event) {
+	model := e.Get("model")
+	for key, agents := range map[string]string{"model": cmp.Or(model.Str, model.Get("id").Str), "effort": e.Get("effort.level").Str} {
+		if k, _ := config.Lookup(key); k.Value(c) == config.Inherit {
+			_ = c.Set(key, agents, "the agent") // if it is unusable, the CLI's default stands
+		}
+	}
+}
+
+// relayFolder is where the relay reviewer leaves the requests of the event's session.
+func relayFolder(e host.Event) string { return store.Path("relay", store.Key(e.Get("session_id").Str)) }
+
+// record logs a review that the event set off. A hook never waits for hippo.
+func record(e host.Event, r *review.Result, background bool) runs.Recorded {
+	recorded := runs.Record(r, runs.Occasion{Session: e.Get("session_id").Str, Background: background})
+	if recorded.Grew {
+		ledger.IngestLater()
+	}
+	return recorded
+}
+
+func tellNotes(reply *host.Reply, notes []string) {
+	for _, note := range notes {
+		if note != "" {
+			reply.Tell("%s", note)
+		}
+	}
+}
