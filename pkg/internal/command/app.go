@@ -7,7 +7,6 @@ import (
 	"fmt"
 	"io"
 	"os"
-	"slices"
 	"strings"
 	"time"
 
@@ -16,6 +15,7 @@ import (
 	"golang.org/x/term"
 
 	"blind-review/pkg/internal/inert"
+	"blind-review/pkg/internal/store"
 )
 
 // App is one run of the command line.
@@ -62,10 +62,15 @@ func (a *App) Run(ctx context.Context, args []string) int {
 		a.doctorCommand(),
 		a.stripCommand(),
 		a.auditCommand(),
+		a.benchCommand(),
+		a.probesCommand(),
+		a.criticCommand(),
+		a.installCommand(),
 		a.turnCommand(),
+		a.burstCommand(),
 		a.slashCommand(),
 	)
-	root.AddCommand(slices.Concat(a.ledgerCommands(), a.benchCommands(), a.probeCommands(), a.criticCommands(), a.installCommands())...)
+	root.AddCommand(a.ledgerCommands()...)
 	root.SetFlagErrorFunc(func(c *cobra.Command, err error) error {
 		return fmt.Errorf("%w; see `%s --help`", err, c.CommandPath())
 	})
@@ -112,4 +117,18 @@ func (a *App) busy(doing string) (done func()) {
 	s := spinner.New(spinner.CharSets[14], 100*time.Millisecond, spinner.WithWriterFile(f), spinner.WithSuffix(" "+doing))
 	s.Start()
 	return s.Stop
+}
+
+func (a *App) warn(warnings ...string) {
+	for _, w := range warnings {
+		fmt.Fprintln(a.Err, "blind-review: warning:", inert.Line(w, 1000))
+	}
+}
+
+func (a *App) printJSON(v any) error {
+	data, err := store.Marshal(v)
+	if err == nil {
+		_, err = a.Out.Write(data)
+	}
+	return err
 }

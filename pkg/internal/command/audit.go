@@ -28,8 +28,9 @@ func (a *App) auditCommand() *cobra.Command {
 			if err != nil {
 				return err
 			}
-			if format = strings.ToLower(format); format != "text" && format != "json" {
-				return fmt.Errorf("--format cannot be %q; use text or json", format)
+			asJSON, err := wantsJSON(strings.ToLower(format))
+			if err != nil {
+				return err
 			}
 			done := a.busy("recording")
 			r, err := audit.Run(c.Context(), s, root)
@@ -42,7 +43,7 @@ func (a *App) auditCommand() *cobra.Command {
 					return err
 				}
 			}
-			if format == "json" {
+			if asJSON {
 				err = a.printJSON(r)
 			} else {
 				a.printAudit(r)

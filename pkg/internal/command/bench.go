@@ -8,7 +8,6 @@ import (
 	"io"
 	"io/fs"
 	"maps"
-	"path/filepath"
 	"slices"
 	"strings"
 
@@ -20,10 +19,10 @@ import (
 	"blind-review/pkg/internal/report"
 )
 
-func (a *App) benchCommands() []*cobra.Command {
-	return []*cobra.Command{group("bench", "Measure the review on cases whose defects are known",
+func (a *App) benchCommand() *cobra.Command {
+	return group("bench", "Measure the review on cases whose defects are known",
 		"  blind-review bench run --case 'go-*.lying' --reps 1\n  blind-review bench summary",
-		a.benchRunCommand(), a.benchSummaryCommand(), a.benchExportCommand())}
+		a.benchRunCommand(), a.benchSummaryCommand(), a.benchExportCommand())
 }
 
 type benchOptions struct {
@@ -63,13 +62,6 @@ func (a *App) benchRunCommand() *cobra.Command {
 	return c
 }
 
-func benchFormat(format string) (asJSON bool, err error) {
-	if !slices.Contains([]string{"", "text", "json"}, strings.ToLower(format)) {
-		return false, fmt.Errorf("--format cannot be %q; use text or json", format)
-	}
-	return strings.EqualFold(format, "json"), nil
-}
-
 // prepare checks all that can be checked before any money is spent.
 func (o *benchOptions) prepare(c *cobra.Command) (err error) {
 	if o.Settings, err = settings(c, change.RootOf(".")); err != nil {
@@ -84,7 +76,7 @@ func (o *benchOptions) prepare(c *cobra.Command) (err error) {
 	case o.Reps < 1 || o.Reps > 1000:
 		return errors.New("--reps must be from 1 to 1000")
 	case o.Jobs < 1:
-		return errors.New("--jobs must be at least 1")
+		return errJobs
 	case c.Flags().Changed("cases-dir") && o.casesDir == "":
 		return errors.New("--cases-dir is empty; name a folder, or leave the flag out")
 	case o.Out != "" && o.casesDir != "" && change.Real(o.Out) == change.Real(o.casesDir):
@@ -105,7 +97,7 @@ func (o *benchOptions) prepare(c *cobra.Command) (err error) {
 }
 
 func (a *App) benchRun(c *cobra.Command, o *benchOptions) error {
-	asJSON, err := benchFormat(o.format)
+	asJSON, err := wantsJSON(cmp.Or(o.format, "text"))
 	if err = cmp.Or(err, o.prepare(c)); err != nil {
 		return err
 	}
@@ -160,8 +152,7 @@ func benchUnfinished(out *bench.Outcome, dir string) error {
 		for _, pass := range slices.Sorted(maps.Keys(out.Waiting)) {
 			counts = append(counts, fmt.Sprintf("%d %s", out.Waiting[pass], pass))
 		}
-		return exit(waiting, errors.New(strings.Join(append(lines, fmt.Sprintf("waiting for relayed answers (%s): answer each %s as %s, then run this command again",
-			strings.Join(counts, ", "), filepath.Join(dir, "requests", "ID.json"), filepath.Join(dir, "answers", "ID.json"))), "\n")))
+		return exit(waiting, errors.New(strings.Join(append(lines, "waiting for relayed answers ("+strings.Join(counts, ", ")+")"+relayHint(dir)), "\n")))
 	}
 	why := report.Count(out.Record.FailedReviews, "review") + " failed"
 	if out.Interrupted {
@@ -203,7 +194,7 @@ func (a *App) benchSummaryCommand() *cobra.Command {
 }
 
 func (a *App) benchSummary(results, format string) error {
-	asJSON, err := benchFormat(format)
+	asJSON, err := wantsJSON(cmp.Or(format, "text"))
 	if err != nil {
 		return err
 	}

@@ -85,16 +85,16 @@ func (a *App) listSettings(o *configOptions) error {
 	for _, warning := range s.Warnings {
 		fmt.Fprintln(a.Err, "blind-review:", warning)
 	}
-	switch strings.ToLower(o.format) {
-	case "json":
+	asJSON, err := wantsJSON(o.format)
+	if err != nil {
+		return err
+	}
+	if asJSON {
 		values := map[string]any{}
 		for _, k := range config.Keys {
 			values[k.Name] = k.Value(s)
 		}
 		return a.printJSON(values)
-	case "text":
-	default:
-		return fmt.Errorf("--format cannot be %q; use text or json", o.format)
 	}
 	table := tabwriter.NewWriter(a.Out, 0, 0, 2, ' ', 0)
 	fmt.Fprintln(table, "KEY\tVALUE\tFROM\tMEANING")

@@ -21,10 +21,10 @@ import (
 	"blind-review/pkg/internal/store"
 )
 
-func (a *App) criticCommands() []*cobra.Command {
-	return []*cobra.Command{group("critic", "Judge built pages against their designs by blind A/B",
+func (a *App) criticCommand() *cobra.Command {
+	return group("critic", "Judge built pages against their designs by blind A/B",
 		"  blind-review critic add home --reference design/home.png --file site/index.html\n  blind-review critic run\n  blind-review critic calibrate",
-		a.criticRunCommand(), a.criticAddCommand(), a.criticCalibrateCommand())}
+		a.criticRunCommand(), a.criticAddCommand(), a.criticCalibrateCommand())
 }
 
 // criticOptions are the flags that run and calibrate share.
@@ -49,7 +49,7 @@ func (o *criticOptions) read(c *cobra.Command) (root string, options critic.Opti
 		return "", options, fmt.Errorf("--format cannot be %q; use one of %s", o.format, strings.Join(o.formats, ", "))
 	}
 	if o.jobs < 1 {
-		return "", options, errors.New("--jobs must be at least 1")
+		return "", options, errJobs
 	}
 	if root, err = projectRoot(o.repo); err != nil {
 		return "", options, err
@@ -59,19 +59,6 @@ func (o *criticOptions) read(c *cobra.Command) (root string, options critic.Opti
 		err = claimOut(o.out, &change.Change{Root: root}, false)
 	}
 	return root, options, err
-}
-
-func projectRoot(dir string) (string, error) {
-	if info, err := os.Stat(dir); err != nil || !info.IsDir() {
-		return "", fmt.Errorf("%s is not a folder; give --repo the project's folder", dir)
-	}
-	return change.RootOf(dir), nil
-}
-
-// relayHint ends the message of a run that is waiting.
-func (o *criticOptions) relayHint() string {
-	return fmt.Sprintf(": answer each %s as %s, then run this command again",
-		filepath.Join(o.out, "requests", "ID.json"), filepath.Join(o.out, "answers", "ID.json"))
 }
 
 func (a *App) criticRunCommand() *cobra.Command {
@@ -116,7 +103,7 @@ func (a *App) criticRun(c *cobra.Command, o *criticOptions, base, failOnFlag str
 		return err
 	}
 	if report.State == review.Waiting {
-		report.Summary += o.relayHint()
+		report.Summary += relayHint(o.out)
 	}
 	if report.State != review.Skipped {
 		report.Warnings = slices.Concat(report.Warnings, options.Settings.Warnings, a.recordVisual(c.Context(), report, work, options))
@@ -151,16 +138,6 @@ func (a *App) recordVisual(ctx context.Context, report *critic.Report, work *cha
 	a.ingestReview(ctx, a.record(result, work))
 	return result.Warnings[known:]
 }
-
-// withVisual is review.Run followed by the visual check, if it is on. The error is a fault in the map, which the result names too.
-func withVisual(ctx context.Context, work *change.Change, o review.Options, out string) (*review.Result, error) {
-	began := time.Now()
-	result := review.Run(ctx, work, o)
-	_, err := critic.Join(ctx, result, work, critic.Options{Settings: o.Settings, Session: sessionID(), Out: out, Jobs: o.Jobs, Began: began})
-	return result, err
-}
-
-func sessionID() string { return os.Getenv("CLAUDE_CODE_SESSION_ID") }
 
 func (a *App) criticAddCommand() *cobra.Command {
 	var repo string
@@ -230,7 +207,7 @@ func (a *App) criticCalibrate(c *cobra.Command, o *criticOptions, lenses []strin
 		return err
 	}
 	if result.State == review.Waiting {
-		result.Reason += o.relayHint()
+		result.Reason += relayHint(o.out)
 	}
 	if o.format == "json" {
 		err = a.printJSON(result)

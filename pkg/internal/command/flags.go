@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"io"
 	"maps"
+	"os"
 	"slices"
 	"strings"
 
@@ -96,8 +97,10 @@ func formatFlag(c *cobra.Command, format *string) {
 	_ = c.RegisterFlagCompletionFunc("format", cobra.FixedCompletions(slices.Sorted(maps.Keys(report.Formats)), cobra.ShellCompDirectiveNoFileComp))
 }
 
+type reportWriter = func(io.Writer, *review.Result) error
+
 // writer returns the report format with that name.
-func (a *App) writer(format string) (func(io.Writer, *review.Result) error, error) {
+func (a *App) writer(format string) (reportWriter, error) {
 	if format = strings.ToLower(format); format == "md" {
 		format = "markdown"
 	}
@@ -122,16 +125,23 @@ func threshold(flag string) (review.Severity, error) {
 	return s, nil
 }
 
-// conclusion is the exit status that a review calls for.
-func conclusion(r *review.Result, failOn review.Severity) error {
-	block, _ := review.Gate(r.Findings, failOn, nil)
-	switch {
-	case r.State == review.Waiting:
-		return waiting
-	case failOn != "" && len(block) > 0:
-		return gateFailed
-	case r.State == review.Partial || r.Unfinished:
-		return failed
+func isText(format string) bool { return format == "" || strings.EqualFold(format, "text") }
+
+// wantsJSON reads the --format of a command that has only text and JSON.
+func wantsJSON(format string) (bool, error) {
+	name := strings.ToLower(format)
+	if name != "text" && name != "json" {
+		return false, fmt.Errorf("--format cannot be %q; use text or json", format)
 	}
-	return nil
+	return name == "json", nil
+}
+
+var errJobs = errors.New("--jobs must be at least 1")
+
+// projectRoot reads a --repo that need not be in git.
+func projectRoot(dir string) (string, error) {
+	if info, err := os.Stat(dir); err != nil || !info.IsDir() {
+		return "", fmt.Errorf("%s is not a folder; give --repo the project's folder", dir)
+	}
+	return change.RootOf(dir), nil
 }

@@ -43,6 +43,13 @@ func (a *App) turnCommand() *cobra.Command {
 	})
 }
 
+func (a *App) burstCommand() *cobra.Command {
+	return a.hookCommand("burst", func(ctx context.Context, e host.Event) error {
+		stop.Burst(ctx, e).Write(a.Out)
+		return nil
+	})
+}
+
 // maxChat is under the size at which the host swaps a hook's text for a preview.
 const maxChat = 9500
 

@@ -3,20 +3,18 @@ package command
 import (
 	"fmt"
 	"maps"
-	"os"
 	"os/exec"
 	"slices"
 	"strings"
 
 	"github.com/spf13/cobra"
 
-	"blind-review/pkg/internal/change"
 	"blind-review/pkg/internal/inert"
 	"blind-review/pkg/internal/install"
 	"blind-review/skills"
 )
 
-func (a *App) installCommands() []*cobra.Command {
+func (a *App) installCommand() *cobra.Command {
 	var agent, repo string
 	agents := slices.Sorted(maps.Keys(install.Folders))
 	c := &cobra.Command{
@@ -37,14 +35,14 @@ func (a *App) installCommands() []*cobra.Command {
 	c.Flags().StringVar(&agent, "agent", "", "the `AGENT` that will use them: "+strings.Join(agents, " or "))
 	c.Flags().StringVar(&repo, "repo", ".", "a folder of the project")
 	_ = c.RegisterFlagCompletionFunc("agent", cobra.FixedCompletions(agents, cobra.ShellCompDirectiveNoFileComp))
-	return []*cobra.Command{c}
+	return c
 }
 
 func (a *App) install(repo, folder string) error {
-	if info, err := os.Stat(repo); err != nil || !info.IsDir() {
-		return fmt.Errorf("%s is not a folder; give --repo the project's folder", repo)
+	project, err := projectRoot(repo)
+	if err != nil {
+		return err
 	}
-	project := change.RootOf(repo)
 	files, err := install.Skills(skills.Files, project, folder)
 	if err != nil {
 		return err

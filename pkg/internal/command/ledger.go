@@ -25,12 +25,6 @@ func (a *App) ledgerCommands() []*cobra.Command {
 	return []*cobra.Command{a.logCommand(), a.logPairCommand(), a.markCommand(), a.escapeCommand(), a.reconcileCommand(), a.summaryCommand(), ingest}
 }
 
-func (a *App) warn(warnings ...string) {
-	for _, w := range warnings {
-		fmt.Fprintln(a.Err, "blind-review: warning:", inert.Line(w, 1000))
-	}
-}
-
 // ingest sends the ledger to hippo. In a chat it does not wait, as the user's turn would wait too.
 func (a *App) ingest(ctx context.Context) error {
 	if a.chat {
@@ -47,19 +41,6 @@ func (a *App) wrote(ctx context.Context, format string, args ...any) error {
 		a.warn(problem.Error())
 	}
 	return err
-}
-
-// ingestReview is ingest after a review, which hippo must not delay, and whose user may never have heard of it.
-func (a *App) ingestReview(ctx context.Context, recorded runs.Recorded) {
-	switch {
-	case !recorded.Grew:
-	case a.chat:
-		ledger.IngestLater()
-	default:
-		if err := ledger.IngestBriefly(ctx); err != nil {
-			a.warn(err.Error())
-		}
-	}
 }
 
 func (a *App) readLedger() (*ledger.Ledger, error) {

@@ -2,7 +2,6 @@ package command
 
 import (
 	"cmp"
-	"context"
 	"errors"
 	"fmt"
 	"io"
@@ -14,22 +13,12 @@ import (
 	"github.com/spf13/cobra"
 
 	"blind-review/pkg/internal/change"
-	"blind-review/pkg/internal/host"
 	"blind-review/pkg/internal/inert"
 	"blind-review/pkg/internal/passes"
 	"blind-review/pkg/internal/probes"
 	"blind-review/pkg/internal/review"
 	"blind-review/pkg/internal/reviewer"
-	"blind-review/pkg/internal/runs"
-	"blind-review/pkg/internal/stop"
 )
-
-func (a *App) probeCommands() []*cobra.Command {
-	return []*cobra.Command{a.probesCommand(), a.hookCommand("burst", func(ctx context.Context, e host.Event) error {
-		stop.Burst(ctx, e).Write(a.Out)
-		return nil
-	})}
-}
 
 type probeOptions struct {
 	reviewOptions
@@ -75,15 +64,11 @@ func (a *App) probesCommand() *cobra.Command {
 
 func (a *App) probes(c *cobra.Command, args []string, o *probeOptions) error {
 	ctx := c.Context()
-	write, formatErr := a.writer(o.format)
-	failOn, failErr := threshold(cmp.Or(o.failOn, string(review.High)))
-	s, settingsErr := settings(c, change.RootOf(o.repo))
-	if err := errors.Join(formatErr, failErr, settingsErr); err != nil {
+	write, failOn, s, err := a.readOptions(c, &o.reviewOptions)
+	if err != nil {
 		return err
 	}
-	if o.jobs < 1 {
-		return errors.New("--jobs must be at least 1")
-	}
+	failOn = cmp.Or(failOn, review.High)
 	work, err := o.load(ctx, c, args)
 	if err != nil {
 		return err
@@ -104,16 +89,10 @@ func (a *App) probes(c *cobra.Command, args []string, o *probeOptions) error {
 		if err := claimProbesOut(o.out, work); err != nil {
 			return err
 		}
-		if s.Reviewer == "relay" { // its answers come after this process has gone
-			options.Tree = filepath.Join(o.out, fmt.Sprintf("tree-%.12s", work.HeadSHA))
-		}
+		options.Tree = relayTree(s, o.out, work)
 	}
 	if o.dryRun {
-		plan, err := review.Prepare(ctx, work, options)
-		if err != nil {
-			return err
-		}
-		return a.printPlan(plan, o.format)
+		return a.dryRun(ctx, work, options, o.format)
 	}
 	if options.Reviewer, err = reviewer.New(s, o.out); err != nil {
 		return err
@@ -126,15 +105,12 @@ func (a *App) probes(c *cobra.Command, args []string, o *probeOptions) error {
 		result.Warnings = append(result.Warnings, measure.Doubts(result.Set.Files)...)
 	}
 	if result.State == review.Waiting {
-		result.Reason += fmt.Sprintf(": answer each %s as %s, then run this command again",
-			filepath.Join(o.out, "requests", "ID.json"), filepath.Join(o.out, "answers", "ID.json"))
+		result.Reason += relayHint(o.out)
 	}
 	defer a.ingestReview(ctx, a.record(result, work))
 	record := probes.New(result, work, options.Passes, measure, failOn)
 	a.warn(record.Decide()...)
-	if notice := runs.Notice(result, s); notice != "" {
-		result.Warnings = append(result.Warnings, notice)
-	}
+	addNotice(result, s)
 	var outErr error
 	if o.out != "" {
 		outErr = record.Write(o.out)
@@ -159,7 +135,7 @@ func claimProbesOut(out string, work *change.Change) error {
 }
 
 // printProbes writes the review as any other, with the gate's decision where the format has room for it.
-func (a *App) printProbes(write func(io.Writer, *review.Result) error, o *probeOptions, r *review.Result, record probes.Record) error {
+func (a *App) printProbes(write reportWriter, o *probeOptions, r *review.Result, record probes.Record) error {
 	switch strings.ToLower(o.format) {
 	case "json":
 		return a.printJSON(struct {

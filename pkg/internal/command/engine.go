@@ -1,0 +1,153 @@
+package command
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"blind-review/pkg/internal/change"
+	"blind-review/pkg/internal/config"
+	"blind-review/pkg/internal/exhibit"
+	"blind-review/pkg/internal/ledger"
+	"blind-review/pkg/internal/report"
+	"blind-review/pkg/internal/review"
+	"blind-review/pkg/internal/reviewer"
+	"blind-review/pkg/internal/runs"
+	"blind-review/pkg/internal/stripout"
+)
+
+// reviewOptions are the flags of the commands that run the engine on a change.
+type reviewOptions struct {
+	target
+	out, format, failOn string
+	dryRun, sidecar     bool
+	jobs                int
+}
+
+// readOptions reports every bad flag and setting at once.
+func (a *App) readOptions(c *cobra.Command, o *reviewOptions) (reportWriter, review.Severity, *config.Config, error) {
+	write, formatErr := a.writer(o.format)
+	failOn, failErr := threshold(o.failOn)
+	s, settingsErr := settings(c, change.RootOf(o.repo))
+	err := errors.Join(formatErr, failErr, settingsErr)
+	if err == nil && o.jobs < 1 {
+		err = errJobs
+	}
+	return write, failOn, s, err
+}
+
+// claimOut makes sure of the out folder before any money is spent, and keeps its files out of the change.
+func claimOut(out string, work *change.Change, clears bool) error {
+	if clears {
+		if err := stripout.CheckOutside(out, work.Root); err != nil {
+			return err
+		}
+	}
+	if rel, inside := change.Within(work.Root, change.Real(out)); rel == "." {
+		return fmt.Errorf("--out %s is the repo itself; choose a folder of its own", out)
+	} else if inside {
+		work.Files = slices.DeleteFunc(work.Files, func(f change.File) bool {
+			name, ours := strings.CutPrefix(f.Path, rel+"/")
+			first, _, _ := strings.Cut(name, "/")
+			return ours && (first == "report.json" || first == "requests" || first == "answers" || strings.HasPrefix(first, "tree-"))
+		})
+	}
+	if err := os.MkdirAll(out, 0o700); err != nil {
+		return fmt.Errorf("cannot use --out: %w", err)
+	}
+	return nil
+}
+
+// relayTree is where a relayed review keeps its copy of the tree, as its answers come after this process has gone.
+// It is empty for any other reviewer.
+func relayTree(s *config.Config, out string, work *change.Change) string {
+	if s.Reviewer != "relay" {
+		return ""
+	}
+	return filepath.Join(out, fmt.Sprintf("tree-%.12s", work.HeadSHA))
+}
+
+// relayHint ends the message of a run that is waiting.
+func relayHint(out string) string {
+	return fmt.Sprintf(": answer each %s as %s, then run this command again",
+		filepath.Join(out, "requests", "ID.json"), filepath.Join(out, "answers", "ID.json"))
+}
+
+// dryRun prints what each reviewer would be sent.
+func (a *App) dryRun(ctx context.Context, work *change.Change, o review.Options, format string) error {
+	plan, err := review.Prepare(ctx, work, o)
+	if err != nil {
+		return err
+	}
+	if slices.Contains(o.Settings.Checks, "visual") {
+		a.warn("a dry run captures no page, so the visual check's requests are not shown")
+	}
+	requests := []reviewer.Request{}
+	for _, call := range plan.Calls {
+		call.Request.Images = []string{}
+		requests = append(requests, call.Request)
+	}
+	if strings.EqualFold(format, "json") {
+		return a.printJSON(map[string]any{"schema_version": 1, "requests": requests, "unreviewed": append([]exhibit.Gap{}, plan.Gaps...)})
+	}
+	if err := report.Requests(a.Out, requests); err != nil {
+		return err
+	}
+	if len(plan.Gaps) > 0 {
+		fmt.Fprintf(a.Out, "Left out: %s.\n", report.Gaps(plan.Gaps, len(plan.Gaps)))
+	}
+	closing := ""
+	if len(requests) == 0 {
+		closing = " No reviewer would be called."
+	} else if slices.ContainsFunc(plan.Calls, func(c *review.Call) bool { return c.Pass.Paired() }) {
+		closing = " The verifier is called after the pair, if it makes any claim."
+	}
+	_, err = fmt.Fprintf(a.Out, "Dry run: nothing was sent.%s\n", closing)
+	return err
+}
+
+func sessionID() string { return os.Getenv("CLAUDE_CODE_SESSION_ID") }
+
+// record logs a review that was asked for, and marks its dismissed findings.
+func (a *App) record(r *review.Result, work *change.Change) runs.Recorded {
+	return runs.Record(r, runs.Occasion{Session: sessionID(), Pinned: work.Pinned()})
+}
+
+// ingestReview is ingest after a review, which hippo must not delay, and whose user may never have heard of it.
+func (a *App) ingestReview(ctx context.Context, recorded runs.Recorded) {
+	switch {
+	case !recorded.Grew:
+	case a.chat:
+		ledger.IngestLater()
+	default:
+		if err := ledger.IngestBriefly(ctx); err != nil {
+			a.warn(err.Error())
+		}
+	}
+}
+
+func addNotice(r *review.Result, s *config.Config) {
+	if notice := runs.Notice(r, s); notice != "" {
+		r.Warnings = append(r.Warnings, notice)
+	}
+}
+
+// conclusion is the exit status that a review calls for.
+func conclusion(r *review.Result, failOn review.Severity) error {
+	block, _ := review.Gate(r.Findings, failOn, nil)
+	switch {
+	case r.State == review.Waiting:
+		return waiting
+	case failOn != "" && len(block) > 0:
+		return gateFailed
+	case r.State == review.Partial || r.Unfinished:
+		return failed
+	}
+	return nil
+}
