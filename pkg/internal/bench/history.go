@@ -15,6 +15,7 @@ import (
 
 	"blind-review/pkg/internal/change"
 	"blind-review/pkg/internal/git"
+	"blind-review/pkg/internal/ledger"
 	"blind-review/pkg/internal/store"
 )
 
@@ -94,19 +95,8 @@ func Append(ctx context.Context, file string, rec *Record) error {
 		return nil
 	}
 	line, err := json.Marshal(rec)
-	if err = errors.Join(err, os.MkdirAll(filepath.Dir(file), 0o700)); err != nil {
-		return err
-	}
-	f, err := os.OpenFile(file, os.O_RDWR|os.O_APPEND|os.O_CREATE, 0o600)
 	if err != nil {
 		return err
 	}
-	if info, err := f.Stat(); err == nil && info.Size() > 0 {
-		last := []byte{0}
-		if _, err := f.ReadAt(last, info.Size()-1); err != nil || last[0] != '\n' {
-			line = append([]byte{'\n'}, line...)
-		}
-	}
-	_, err = f.Write(append(line, '\n'))
-	return errors.Join(err, f.Close())
+	return ledger.AppendLines(file, append(line, '\n'))
 }

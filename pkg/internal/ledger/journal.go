@@ -59,17 +59,22 @@ func (j *journal) line(e entry) string {
 	return trim(string(data[:n]))
 }
 
-// appendLines adds whole lines to the file at path in one write, which no other append can split.
-func appendLines(path string, data []byte) error {
-	err := os.MkdirAll(filepath.Dir(path), 0o700)
-	var f *os.File
-	if err == nil {
-		f, err = os.OpenFile(path, os.O_RDWR|os.O_APPEND|os.O_CREATE, 0o600)
+// AppendLines adds whole lines to the file at path in one write, which no other append can split.
+// A torn last line is ended first, so that it cannot take the next one with it.
+func AppendLines(path string, data []byte) error {
+	if err := os.MkdirAll(filepath.Dir(path), 0o700); err != nil {
+		return err
 	}
-	if err == nil {
-		err = errors.Join(appendTo(f, data), f.Close())
-	}
+	f, err := os.OpenFile(path, os.O_RDWR|os.O_APPEND|os.O_CREATE, 0o600)
 	if err != nil {
+		return err
+	}
+	return errors.Join(appendTo(f, data), f.Close())
+}
+
+// appendLines is AppendLines with the next step in its error.
+func appendLines(path string, data []byte) error {
+	if err := AppendLines(path, data); err != nil {
 		return fmt.Errorf("cannot append to %s (%w); free some space, or check that it is writable", path, err)
 	}
 	return nil
