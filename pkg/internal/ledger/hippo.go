@@ -20,8 +20,8 @@ const (
 	hippoPatience = time.Second // after a review
 )
 
-// ErrNoHippo means that the optional tool is not installed.
-var ErrNoHippo = errors.New("hippo is not on PATH, so the ledger was not sent to it; it is optional")
+// errNoHippo means that the optional tool is not installed.
+var errNoHippo = errors.New("hippo is not on PATH, so the ledger was not sent to it; it is optional")
 
 // IngestCommand is the hidden command of our own executable that calls Ingest on its argument.
 const IngestCommand = "ingest"
@@ -30,7 +30,7 @@ const IngestCommand = "ingest"
 func Ingest(ctx context.Context, path string) error {
 	hippo, err := exec.LookPath("hippo")
 	if err != nil {
-		return ErrNoHippo
+		return errNoHippo
 	}
 	ctx, cancel := context.WithTimeoutCause(ctx, hippoLimit, fmt.Errorf("no answer in %s", hippoLimit))
 	defer cancel()

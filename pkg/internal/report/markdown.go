@@ -9,8 +9,8 @@ import (
 	"blind-review/pkg/internal/review"
 )
 
-// Markdown writes the review for a pull request or a chat.
-func Markdown(w io.Writer, r *review.Result) error {
+// writeMarkdown writes the review for a pull request or a chat.
+func writeMarkdown(w io.Writer, r *review.Result) error {
 	_, err := io.WriteString(w, MarkdownWithin(r, 1<<30))
 	return err
 }

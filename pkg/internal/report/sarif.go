@@ -16,8 +16,8 @@ import (
 // node is an object of the log.
 type node = map[string]any
 
-// SARIF writes the review as a SARIF 2.1.0 log. A rule is a bucket; refuted and control claims are left out.
-func SARIF(w io.Writer, r *review.Result) error {
+// writeSARIF writes the review as a SARIF 2.1.0 log. A rule is a bucket; refuted and control claims are left out.
+func writeSARIF(w io.Writer, r *review.Result) error {
 	var buckets []string
 	rules, results := []node{}, []node{}
 	for _, f := range r.Findings {

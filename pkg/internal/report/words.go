@@ -16,14 +16,14 @@ import (
 // Formats are the ways to write a review, by name.
 var Formats = map[string]func(io.Writer, *review.Result) error{
 	"text":     Text,
-	"markdown": Markdown,
-	"json":     JSON,
-	"sarif":    SARIF,
+	"markdown": writeMarkdown,
+	"json":     writeJSON,
+	"sarif":    writeSARIF,
 	"html":     HTML,
 }
 
-// JSON writes the review as one object.
-func JSON(w io.Writer, r *review.Result) error {
+// writeJSON writes the review as one object.
+func writeJSON(w io.Writer, r *review.Result) error {
 	data, err := store.Marshal(r)
 	if err == nil {
 		_, err = w.Write(data)

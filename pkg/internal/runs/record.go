@@ -29,7 +29,7 @@ type Recorded struct {
 // What goes wrong becomes one of the result's warnings.
 func Record(r *review.Result, o Occasion) Recorded {
 	grew, err := log(r, o)
-	for _, problem := range []error{err, Save(r)} {
+	for _, problem := range []error{err, save(r)} {
 		if problem != nil {
 			r.Warnings = append(r.Warnings, problem.Error())
 		}

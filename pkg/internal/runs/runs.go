@@ -30,8 +30,8 @@ type Exchange struct {
 	Error   string           `json:"error,omitempty"`
 }
 
-// Save stores a review, and sweeps old ones. A review with nothing to tell is not kept, so that it does not hide the last one.
-func Save(r *review.Result) error {
+// save stores a review, and sweeps old ones. A review with nothing to tell is not kept, so that it does not hide the last one.
+func save(r *review.Result) error {
 	if r.State == review.Skipped && len(r.Calls)+len(r.Unreviewed) == 0 {
 		return nil
 	}
