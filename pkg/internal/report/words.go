@@ -1,35 +1,14 @@
-// Package report words a review for people, for programs and for the agent.
 package report
 
 import (
 	"fmt"
-	"io"
 	"strings"
 	"time"
 
 	"blind-review/pkg/internal/exhibit"
 	"blind-review/pkg/internal/inert"
 	"blind-review/pkg/internal/review"
-	"blind-review/pkg/internal/store"
 )
-
-// Formats are the ways to write a review, by name.
-var Formats = map[string]func(io.Writer, *review.Result) error{
-	"text":     Text,
-	"markdown": writeMarkdown,
-	"json":     writeJSON,
-	"sarif":    writeSARIF,
-	"html":     HTML,
-}
-
-// writeJSON writes the review as one object.
-func writeJSON(w io.Writer, r *review.Result) error {
-	data, err := store.Marshal(r)
-	if err == nil {
-		_, err = w.Write(data)
-	}
-	return err
-}
 
 const (
 	caveat   = "Experimental: a model wrote these findings, and it can be wrong."
