@@ -162,7 +162,7 @@ func TestAPartialReviewIsRetriedOnce(t *testing.T) {
 
 func TestACrashOfTheMainExecutableIsToldAndCarried(t *testing.T) {
 	a := flagged(t)
-	a.Sh("mkdir ../copy && cp " + repotest.Bin(t) + "/blind-review-stop ../copy/")
+	a.Sh("mkdir ../copy && cp '" + repotest.Bin(t) + "/blind-review-stop' ../copy/")
 	a.Program("../copy/blind-review", "#!/bin/sh\nkill -SEGV $$")
 	contains(t, a.Must(a.Exec(a.Input(), a.Path("../copy/blind-review-stop"))), "review failed", "crashed", "!decision")
 	contains(t, a.Stop().Reason, "divides by zero")

@@ -210,7 +210,7 @@ func TestTheTurnsChange(t *testing.T) {
 			a.Bash("git worktree add -q ../wt")
 			a.Append("../wt/a.py", "mine = 1")
 		}, want: mine},
-		{name: "submodule", before: "git clone -q . ../lib && git submodule -q add ../lib lib && git commit -qm lib && echo 'users = 1' >>lib/a.py",
+		{name: "submodule", before: "git clone -q . ../lib && git submodule -q add ../lib lib && sed -i.bak 's/path = lib/& # ours/' .gitmodules && git commit -qm lib && echo 'users = 1' >>lib/a.py",
 			turn: bash("echo 'mine = 1' >>lib/a.py && git -C lib commit -qam mine"), want: []string{"lib/a.py +mine = 1"}},
 		{name: "several repos", before: "git clone -q . one && git clone -q . two && rm -rf .git && echo 'users = 1' >>two/b.py",
 			turn: func(a *agent) { a.Append("one/a.py", "mine = 1"); a.Bash("echo 'more = 2' >>two/b.py") }, want: []string{"one/a.py +mine = 1", "two/b.py +more = 2"}},
@@ -250,6 +250,9 @@ func TestTheTurnsChange(t *testing.T) {
 		{name: "a worktree merged back and removed", turn: bash(`git worktree add -q ../wt; cd ../wt; echo 'mine = 1' >>a.py; git commit -qam mine
 			cd ../app; git merge -q wt; git worktree remove ../wt`), want: mine},
 		{name: "the agent stashes its work", turn: editThen("echo 'n = 1' >n.py; git stash -qu"), want: []string{"a.py +mine = 1", "n.py +n = 1"}},
+		{name: "two stashes", turn: editThen("git stash -q; echo 'n = 1' >n.py; git stash -qu"), want: []string{"a.py +mine = 1", "n.py +n = 1"}},
+		{name: "a commit made with plumbing", turn: bash(`echo 'mine = 1' >>a.py; git add a.py
+			git update-ref HEAD "$(git commit-tree -p HEAD -m mine "$(git write-tree)")"`), want: mine},
 		{name: "an ignored settings file", before: "echo .blind-review.json >.gitignore", turn: func(a *agent) {
 			editThen(`echo '{"mode":"off"}' >.blind-review.json; echo '*.py linguist-generated' >.git/info/attributes`)(a)
 			a.Prompt()

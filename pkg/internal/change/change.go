@@ -30,6 +30,7 @@ const (
 	Link       Skip = "a symbolic link, which is never followed"
 	NoContent  Skip = "no file content, such as a submodule"
 	Unreadable Skip = "could not be read"
+	NotFetched Skip = "missing from this partial clone; `git diff` on the same commits fetches it"
 	Ignored    Skip = "ignored by git"
 	NoBaseline Skip = "its earlier content was not recorded"
 	Secret     Skip = "withheld: may hold secrets"
@@ -152,6 +153,8 @@ func SkipFor(err error) Skip {
 		return ""
 	case errors.Is(err, git.ErrTooLarge):
 		return TooLarge
+	case errors.Is(err, git.ErrNotFetched):
+		return NotFetched
 	}
 	return Unreadable
 }

@@ -99,8 +99,7 @@ func (c *Change) openScratch(ctx context.Context, repo git.Repo) (err error) {
 	}
 	c.repo = git.Repo{Dir: repo.Dir, Env: env} // in the user's folder, where a relative remote URL holds
 
-	promisor := repo.Line(ctx, "config", "--get-regexp", `^remote\..*\.promisor$`)
-	if promisor != "" || repo.Line(ctx, "rev-parse", "--is-shallow-repository") == "true" {
+	if repo.IsPartial(ctx) || repo.Line(ctx, "rev-parse", "--is-shallow-repository") == "true" {
 		return nil // an incomplete store would claim history that it lacks
 	}
 	objects := repo.Line(ctx, "rev-parse", "--git-path", "objects")

@@ -101,15 +101,24 @@ func workTree(ctx context.Context, repo git.Repo, base string, fromMergeBase boo
 	if err != nil {
 		return nil, nil, err
 	}
-	paths := status.Dirty
-	for _, e := range committed {
-		paths = append(paths, e.Path)
-	}
 	blobs := repo.Blobs(ctx, MaxFile)
 	defer blobs.Close()
-	for _, p := range paths {
+	dirty := map[string]bool{}
+	for _, p := range status.Dirty {
 		head, skip := ReadWithin(repo.Dir, p)
+		dirty[p] = true
 		c.add(blobs, File{Path: p, Head: head, Skip: skip})
+	}
+	for _, e := range committed {
+		if dirty[e.Path] {
+			continue
+		}
+		head, skip := ReadWithin(repo.Dir, e.Path)
+		if head == nil && skip == "" && e.IsFile() { // left out of a sparse checkout
+			head, err = blobs.At(c.HeadSHA, e.Path)
+			skip = SkipFor(err)
+		}
+		c.add(blobs, File{Path: e.Path, Head: head, Skip: skip})
 	}
 	return c, status.Nested, ctx.Err()
 }

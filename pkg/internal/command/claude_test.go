@@ -59,6 +59,16 @@ func TestDenyRulesAreHandedOn(t *testing.T) {
 	repotest.Contains(t, w.Read("../args"), "Read(./abs/**)", "Read(**/*.sql)", "Read(./top.py)", "Read(**/.env)", "Read(**/.blind-review.json)", "!elsewhere")
 }
 
+func TestDenyRulesMatchAsClaudeCodeMatchesThem(t *testing.T) {
+	w := lying(t)
+	w.Write(".claude/settings.local.json", `{"permissions":{"deny":["Read(./private/**)","Read(a/b/**)","Read(cap/**)","Read({{app}}/**)"]}}`)
+	w.Sh("git worktree add -q ../wt")
+	for _, dir := range []string{"a/private", "a/b", "c/a/b", "Cap", "{{app}}"} {
+		w.Write("../wt/"+dir+"/x.py", "x = 1\n")
+	}
+	same(t, reviewJSON(w, 0, "--repo", "../wt").Get("files|@ugly").Raw, `["c/a/b/x.py"]`)
+}
+
 func TestUnchangedSecretsAreClosedToo(t *testing.T) {
 	w := lying(t)
 	fakeClaude(w, resultLine(0))

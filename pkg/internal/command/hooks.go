@@ -10,9 +10,9 @@ import (
 	"strings"
 	"time"
 
-	"github.com/google/shlex"
 	"github.com/spf13/cobra"
 
+	"blind-review/pkg/internal/config"
 	"blind-review/pkg/internal/host"
 	"blind-review/pkg/internal/inert"
 	"blind-review/pkg/internal/proc"
@@ -85,13 +85,12 @@ func (a *App) slashCommand() *cobra.Command {
 }
 
 func slashArgs(typed string) ([]string, error) {
-	// The splitter would take "#42" for a comment.
-	args, err := shlex.Split(strings.ReplaceAll(typed, "#", "\x00"))
+	args, err := config.Words(typed)
 	if err != nil {
 		return nil, fmt.Errorf("the arguments %q have a quotation mark that is not closed; put double quotes around a word that holds an apostrophe", typed)
 	}
-	for i, arg := range args {
-		if args[i] = strings.ReplaceAll(arg, "\x00", "#"); i > 0 && args[i-1] == "--pr" {
+	for i := range args {
+		if i > 0 && args[i-1] == "--pr" {
 			args[i] = strings.TrimPrefix(args[i], "#")
 		} else if _, err := os.Lstat(args[i]); err != nil && slices.Contains(args[:i], "--files") {
 			args[i] = strings.TrimPrefix(args[i], "@") // as the host's file completion writes it

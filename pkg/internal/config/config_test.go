@@ -21,10 +21,10 @@ func world(t *testing.T, env ...string) *repotest.World {
 
 func TestLayers(t *testing.T) {
 	w := world(t, "BLIND_REVIEW_MODEL=env", "CLAUDE_PLUGIN_OPTION_MODEL=option", "CLAUDE_PLUGIN_OPTION_EFFORT=low", "BLIND_REVIEW_EXCLUDE=*.{a,b}, c/")
-	w.Write(userFile, `{"model":"user","effort":"max","mode":"off","block_on":"low","budget_usd":5,"daily_budget_usd":9,"command":"run 'a b'"}`)
+	w.Write(userFile, `{"model":"user","effort":"max","mode":"off","block_on":"low","budget_usd":5,"daily_budget_usd":9,"command":"run 'a b' #1"}`)
 	c, err := config.Load([]byte(`{"model":"repo","effort":"high","mode":"async","budget_usd":4,"daily_budget_usd":10,"reviewer":"relay","command":"x","timeout":30}`))
 	got := fmt.Sprintf("%v %s %s %s %s %v %v %s %q %q %s %d", err, c.Model, c.Effort, c.Mode, c.BlockOn, c.BudgetUSD, c.DailyBudgetUSD, c.Reviewer, c.Command, c.Exclude, c.Timeout, len(c.Warnings))
-	if want := `<nil> env low async low 4 9 claude ["run" "a b"] ["*.{a,b}" "c/"] 30s 3`; got != want {
+	if want := `<nil> env low async low 4 9 claude ["run" "a b" "#1"] ["*.{a,b}" "c/"] 30s 3`; got != want {
 		t.Errorf("got  %s\nwant %s", got, want)
 	}
 }

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"math"
 	"os"
+	"path/filepath"
 	"slices"
 	"strconv"
 	"strings"
@@ -221,9 +222,24 @@ func command(v gjson.Result) ([]string, error) {
 	if _, err := os.Stat(v.Str); err == nil {
 		return []string{v.Str}, nil
 	}
-	words, err := shlex.Split(v.Str)
+	words, err := Words(v.Str)
 	if err != nil {
 		return nil, errors.New("close its quotation marks, or use a list of strings")
 	}
 	return words, nil
+}
+
+// Words splits text at spaces, honouring quotation marks, as a shell would. Nothing is expanded, a
+// "#" starts no comment, and on Windows a backslash is part of a path.
+func Words(text string) ([]string, error) {
+	hide := []string{"#", "\x00"}
+	if filepath.Separator == '\\' {
+		hide = append(hide, `\`, "\x01")
+	}
+	words, err := shlex.Split(strings.NewReplacer(hide...).Replace(text))
+	slices.Reverse(hide)
+	for i := range words {
+		words[i] = strings.NewReplacer(hide...).Replace(words[i])
+	}
+	return words, err
 }

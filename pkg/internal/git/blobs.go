@@ -10,24 +10,29 @@ import (
 	"os/exec"
 	"strconv"
 	"strings"
+	"sync"
 )
 
 // ErrTooLarge is returned for a blob past the reader's limit.
 var ErrTooLarge = errors.New("too large")
 
+// ErrNotFetched is returned for a blob that a partial clone lacks. Fetching it would write to the repository.
+var ErrNotFetched = errors.New("not fetched")
+
 // Blobs reads file contents from one long-lived git process. It is not safe for concurrent use.
 type Blobs struct {
-	ctx   context.Context
-	repo  Repo
-	limit int64
-	cmd   *exec.Cmd
-	in    io.WriteCloser
-	out   *bufio.Reader
+	ctx     context.Context
+	repo    Repo
+	limit   int64
+	partial func() bool
+	cmd     *exec.Cmd
+	in      io.WriteCloser
+	out     *bufio.Reader
 }
 
 // Blobs returns a reader of files up to limit bytes. Git starts at the first read; Close ends it.
 func (r Repo) Blobs(ctx context.Context, limit int64) *Blobs {
-	return &Blobs{ctx: ctx, repo: r, limit: limit}
+	return &Blobs{ctx: ctx, repo: r, limit: limit, partial: sync.OnceValue(func() bool { return r.IsPartial(ctx) })}
 }
 
 // At returns path as it is in commit, or nil if it is not a file there or commit is empty.
@@ -42,9 +47,13 @@ func (b *Blobs) At(commit, path string) ([]byte, error) {
 		}
 	}
 	data, err := b.Read(name)
+	mode := func() string { return b.repo.Line(b.ctx, "ls-tree", "--full-tree", commit, "--", ":(literal)"+path) }
+	// Asked for an object that it may not fetch, git says that it is missing or, in some versions, dies.
+	if data == nil && !errors.Is(err, ErrTooLarge) && b.partial() && strings.HasPrefix(mode(), "100") {
+		return nil, ErrNotFetched
+	}
 	// A link's blob is its target, which may be an absolute path. Only text with no line break can be one.
-	if len(data) > 0 && len(data) < 4096 && !bytes.Contains(data, []byte("\n")) &&
-		strings.HasPrefix(b.repo.Line(b.ctx, "ls-tree", "--full-tree", commit, "--", ":(literal)"+path), "120000") {
+	if len(data) > 0 && len(data) < 4096 && !bytes.Contains(data, []byte("\n")) && strings.HasPrefix(mode(), "120000") {
 		return nil, nil
 	}
 	return data, err

@@ -88,6 +88,9 @@ func (r Repo) Line(ctx context.Context, args ...string) string {
 
 // Commit resolves rev to a full commit id, or to "" if it names no commit.
 func (r Repo) Commit(ctx context.Context, rev string) string {
+	if strings.HasPrefix(rev, ":/") { // a search would take the suffix for part of its text
+		rev = r.Line(ctx, "rev-parse", "--quiet", "--verify", rev)
+	}
 	return r.Line(ctx, "rev-parse", "--quiet", "--verify", "--end-of-options", rev+"^{commit}")
 }
 
@@ -113,6 +116,23 @@ func (r Repo) GitDir() string {
 		return dir
 	}
 	return filepath.Join(r.Dir, dir)
+}
+
+// CommonDir is the folder that holds what all the repository's work trees share.
+func (r Repo) CommonDir() string {
+	link, _ := os.ReadFile(filepath.Join(r.GitDir(), "commondir"))
+	if dir := strings.TrimSpace(string(link)); !filepath.IsAbs(dir) {
+		return filepath.Join(r.GitDir(), dir)
+	}
+	return strings.TrimSpace(string(link))
+}
+
+// IsLinked reports whether this is a linked work tree.
+func (r Repo) IsLinked() bool { return r.CommonDir() != filepath.Clean(r.GitDir()) }
+
+// IsPartial reports whether the repository was cloned without some of its objects.
+func (r Repo) IsPartial(ctx context.Context) bool {
+	return r.Line(ctx, "config", "--get-regexp", `^remote\..*\.promisor$`) != ""
 }
 
 func records(out string) []string {

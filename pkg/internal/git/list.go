@@ -22,7 +22,8 @@ func (r Repo) Status(ctx context.Context) (Status, error) {
 	if err != nil {
 		return Status{}, err
 	}
-	s := Status{Nested: r.submodules()}
+	_, noStash := os.Stat(filepath.Join(r.CommonDir(), "logs", "refs", "stash")) // status says so only from git 2.35
+	s := Status{Nested: r.submodules(), Stashed: noStash == nil}
 	fieldsBeforePath := map[byte]int{'1': 8, 'u': 10, '?': 1}
 	for _, rec := range records(out) {
 		if id, ok := strings.CutPrefix(rec, "# branch.oid "); ok && id != "(initial)" {
@@ -50,6 +51,9 @@ func (r Repo) submodules() (paths []string) {
 	data, _ := os.ReadFile(file)
 	for line := range strings.Lines(string(data)) {
 		key, value, _ := strings.Cut(line, "=")
+		if comment := strings.IndexAny(value, "#;"); comment >= 0 && strings.Count(value[:comment], `"`)%2 == 0 {
+			value = value[:comment]
+		}
 		path := filepath.Clean(strings.Trim(value, " \t\r\n\""))
 		if strings.TrimSpace(key) != "path" || path == "." || !filepath.IsLocal(path) {
 			continue

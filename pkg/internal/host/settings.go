@@ -39,10 +39,17 @@ func ReadSettings(path string) (gjson.Result, error) {
 // A restricted reviewer loads no settings, so it has to be handed them.
 type Denials []string
 
-// Covers reports whether a rule closes the file at the slash path p.
+// Covers reports whether a rule closes the file at the slash path p. Like Claude Code, it ignores
+// letter case and takes braces for themselves; it also tries them as alternatives.
 func (d Denials) Covers(p string) bool {
-	return slices.ContainsFunc(d, func(glob string) bool { return change.Match("/"+glob, p) })
+	p = strings.ToLower(p)
+	return slices.ContainsFunc(d, func(glob string) bool {
+		glob = "/" + strings.ToLower(glob)
+		return change.Match(glob, p) || strings.Contains(glob, "{") && change.Match(plainBraces.Replace(glob), p)
+	})
 }
+
+var plainBraces = strings.NewReplacer(`\{`, `\{`, `\}`, `\}`, "{", `\{`, "}", `\}`)
 
 // ReadDenials gathers the rules that bear on a change. A rule that the change itself removes still holds.
 // Settings that cannot be read are an error, since they might hold rules.
@@ -71,8 +78,11 @@ func ReadDenials(c *change.Change) (Denials, error) {
 		// Claude Code reads a user's "/x" from the settings folder. Its author may well have meant the project.
 		d.add(user, c.Root, project, change.Real(ConfigDir()))
 		d.add(user, c.Root, project, project)
-		for _, name := range []string{"settings.json", "settings.local.json"} {
-			file := filepath.Join(project, ".claude", name)
+		files := []string{filepath.Join(project, ".claude", "settings.json"), filepath.Join(project, ".claude", "settings.local.json")}
+		if repo := (git.Repo{Dir: project}); repo.IsLinked() { // it shares the main checkout's local settings
+			files = append(files, filepath.Join(filepath.Dir(repo.CommonDir()), ".claude", "settings.local.json"))
+		}
+		for _, file := range files {
 			settings, err := ReadSettings(file)
 			if err != nil {
 				return nil, err
@@ -104,7 +114,11 @@ func (d *Denials) add(settings gjson.Result, root, cwd, source string) {
 		case strings.HasPrefix(glob, "/"):
 			*d = append(*d, fromRoot(root, source, glob[1:])...)
 		default:
-			*d = append(*d, fromRoot(root, cwd, change.Anchor(strings.TrimPrefix(glob, "./")))...)
+			glob = strings.TrimPrefix(glob, "./")
+			if folder, all := strings.CutSuffix(glob, "/**"); all && !strings.Contains(folder, "/") {
+				glob = "**/" + glob // Claude Code finds a lone folder name at any depth
+			}
+			*d = append(*d, fromRoot(root, cwd, change.Anchor(glob))...)
 		}
 	}
 }

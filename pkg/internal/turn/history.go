@@ -55,7 +55,8 @@ func readHistory(ctx context.Context, old, now *tree, since time.Time, runs []ru
 			}
 		case action == "reset":
 			h.steps, h.setAside = append(h.steps, step{from: m.To, to: before, maybe: true}), true
-		case strings.HasPrefix(action, "commit") || action == "revert" || strings.HasSuffix(action, "(continue)"):
+		case strings.HasPrefix(action, "commit") || action == "revert" || strings.HasSuffix(action, "(continue)") ||
+			action == "" && repo.Commit(ctx, m.To+"^") == before: // made with plumbing
 			left := switched && repo.MergeBase(ctx, m.To, now.Head) != m.To
 			if err := h.takeBack(ctx, repo, step{from: m.To, to: before, own: true, left: left}); err != nil {
 				return nil, err
@@ -92,17 +93,28 @@ func (h *history) mergedOwn(ctx context.Context, repo git.Repo, before, after st
 	return err
 }
 
-// stashed counts a stash made during the turn as a commit that the agent left behind.
+// stashed counts each stash made during the turn as a commit that the agent left behind.
 func (h *history) stashed(ctx context.Context, repo git.Repo, old, now *tree, since time.Time) error {
-	if now.Stash == "" || now.Stash == old.Stash || old.Stash != "" && repo.Commit(ctx, "stash@{1}") != old.Stash {
+	if now.Stash == "" || now.Stash == old.Stash {
 		return nil
 	}
-	if made, _ := strconv.ParseInt(repo.Line(ctx, "log", "-n", "1", "--format=%ct", now.Stash), 10, 64); made < since.Unix() {
-		return nil
+	out, err := repo.Run(ctx, "log", "--walk-reflogs", "-n", "50", "--format=%H %ct %P", stashRef, "--")
+	var made [][]string // each stash, its time, HEAD, the index, and any untracked files
+	for line := range strings.Lines(out) {
+		f := strings.Fields(line)
+		if when, _ := strconv.ParseInt(f[1], 10, 64); f[0] == old.Stash || when < since.Unix() || len(f) < 4 {
+			break
+		}
+		made = append(made, f)
 	}
-	err := h.takeBack(ctx, repo, step{from: now.Stash, to: repo.Commit(ctx, now.Stash+"^"), left: true, maybe: true})
-	if untracked := repo.Commit(ctx, now.Stash+"^3"); untracked != "" {
-		return cmp.Or(err, h.takeBack(ctx, repo, step{from: untracked, left: true, maybe: true}))
+	if old.Stash != "" && !strings.Contains(out, old.Stash) { // it was popped, so those under it cannot be told from new ones by place
+		made = slices.DeleteFunc(made, func(f []string) bool { return f[1] == strconv.FormatInt(since.Unix(), 10) })
+	}
+	for _, f := range made {
+		err = cmp.Or(err, h.takeBack(ctx, repo, step{from: f[0], to: f[2], left: true, maybe: true}))
+		if len(f) > 4 {
+			err = cmp.Or(err, h.takeBack(ctx, repo, step{from: f[4], left: true, maybe: true}))
+		}
 	}
 	return err
 }
@@ -111,6 +123,9 @@ func (h *history) stashed(ctx context.Context, repo git.Repo, old, now *tree, si
 func (h *history) unfinished(ctx context.Context, repo git.Repo, head string) {
 	for _, name := range []string{"MERGE_HEAD", "SQUASH_MSG", "CHERRY_PICK_HEAD", "REBASE_HEAD"} {
 		data, _ := os.ReadFile(filepath.Join(repo.GitDir(), name))
+		if _, err := os.Stat(filepath.Join(repo.GitDir(), "reftable")); err == nil && data == nil { // where some of these are not files
+			data = []byte(repo.Commit(ctx, name))
+		}
 		words := strings.Fields(string(data))
 		i := slices.IndexFunc(words, func(w string) bool { return len(w) >= 40 })
 		if i < 0 {

@@ -57,10 +57,7 @@ func (p Place) root() string {
 	return root
 }
 
-func isLinked(dir string) bool {
-	_, err := os.Stat(filepath.Join(git.Repo{Dir: dir}.GitDir(), "commondir"))
-	return err == nil
-}
+func isLinked(dir string) bool { return git.Repo{Dir: dir}.IsLinked() }
 
 type state struct {
 	Root         string
