@@ -13,6 +13,7 @@ import (
 	"strings"
 
 	"blind-review/pkg/internal/inert"
+	"blind-review/pkg/internal/ledger"
 	"blind-review/pkg/internal/store"
 )
 
@@ -41,25 +42,12 @@ type scoreRow struct {
 
 func scoresFile() string { return store.Path("critic", "scores.jsonl") }
 
-// record appends a score. One short append is atomic, so it needs no lock.
 func record(repo, pair string, s Score) error {
 	line, err := json.Marshal(scoreRow{repo, pair, s})
-	if err = errors.Join(err, os.MkdirAll(filepath.Dir(scoresFile()), 0o700)); err != nil {
-		return err
-	}
-	f, err := os.OpenFile(scoresFile(), os.O_RDWR|os.O_APPEND|os.O_CREATE, 0o600)
 	if err != nil {
 		return err
 	}
-	last := []byte{'\n'}
-	if info, err := f.Stat(); err == nil && info.Size() > 0 {
-		_, _ = f.ReadAt(last, info.Size()-1)
-	}
-	if last[0] != '\n' { // a torn line must not take this one with it
-		line = append([]byte{'\n'}, line...)
-	}
-	_, err = f.Write(append(line, '\n'))
-	return errors.Join(err, f.Close())
+	return ledger.AppendLines(scoresFile(), append(line, '\n'))
 }
 
 // Trend returns the recorded scores of the repo at root, or of every repo if root is empty, by
