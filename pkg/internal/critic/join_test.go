@@ -83,6 +83,26 @@ func TestATurnCannotCallOffItsOwnCheck(t *testing.T) {
 	repotest.Contains(t, wantCalls(w, 2)[0].Prompt, "## warmth", "!Always")
 }
 
+func TestStopTellsOfAChangedReference(t *testing.T) {
+	t.Parallel()
+	const told = "this turn changed the reference of home (design/home.png)"
+	w, agent := withChecks(t, "visual")
+	agent.Prompt()
+	agent.Edit("site/home.png", picture(3))
+	agent.Bash("cp site/home.png design/home.png")
+	wantBlock(t, agent.Stop(), false, told)
+	wantCalls(w, 2)
+
+	agent.Prompt()
+	agent.Edit("design/home.png", picture(7)) // touches no pair
+	wantBlock(t, agent.Stop(), false, told)
+	wantCalls(w, 0)
+
+	agent.Prompt()
+	agent.Edit("site/home.png", picture(4))
+	wantBlock(t, agent.Stop(), true, "round 1", "!changed the reference")
+}
+
 func TestSidecarNeverBlocks(t *testing.T) {
 	t.Parallel()
 	w, agent := withChecks(t, "visual")

@@ -89,7 +89,7 @@ func Run(ctx context.Context, c *change.Change, o Options) (*Report, error) {
 		}
 	}
 	if len(r.trials) == 0 {
-		return skipped("no changed file touches a pair"), nil
+		return r.withRedrawn(skipped("no changed file touches a pair"), pairs), nil
 	}
 	if c.Pinned() {
 		report := skipped("pages are captured from the work tree, not from a commit; check it out and use --base")
@@ -99,7 +99,7 @@ func Run(ctx context.Context, c *change.Change, o Options) (*Report, error) {
 	if err := r.admit(ctx); err != nil {
 		return nil, err
 	}
-	return r.judge(ctx), nil
+	return r.withRedrawn(r.judge(ctx), pairs), nil
 }
 
 type run struct {
