@@ -177,7 +177,7 @@ func (a *App) criticAddCommand() *cobra.Command {
 	c.Flags().StringVar(&n.File, "file", "", "the built page, as an HTML page or a PNG")
 	c.Flags().StringVar(&n.BaseURL, "base-url", "", "where the site is served, if the map does not say yet")
 	c.Flags().StringVar(&n.Lens, "lens", "ui", "what the critic looks for")
-	c.Flags().StringArrayVar(&n.Paths, "paths", nil, "a `GLOB` of files that make the page; may be repeated")
+	c.Flags().StringArrayVar(&n.Paths, "paths", nil, "a `GLOB` of files that make the page; may be repeated, or a list with commas")
 	c.Flags().StringSliceVar(&n.Viewports, "viewport", nil, "a viewport as `NAME=WIDTHxHEIGHT`; may be repeated (default desktop=1280x800)")
 	return c
 }

@@ -70,6 +70,10 @@ func Add(root string, n NewPair, settings *config.Config) error {
 var viewportFlag = regexp.MustCompile(`^(?:(.*)[=:])?(\d{1,9})[xX×](\d{1,9})$`)
 
 func (n NewPair) entry(root string) ([]byte, error) {
+	globs, err := globsFromRoot(root, n.Paths)
+	if err != nil {
+		return nil, err
+	}
 	entry := struct {
 		ID        string            `json:"id"`
 		Lens      string            `json:"lens"`
@@ -77,7 +81,7 @@ func (n NewPair) entry(root string) ([]byte, error) {
 		Viewports []viewport        `json:"viewports,omitempty"`
 		Reference map[string]string `json:"reference"`
 		Candidate map[string]string `json:"candidate"`
-	}{n.ID, n.Lens, append([]string{}, n.Paths...), nil, map[string]string{"url": n.Reference}, map[string]string{"route": n.Route}}
+	}{n.ID, n.Lens, globs, nil, map[string]string{"url": n.Reference}, map[string]string{"route": n.Route}}
 	if !strings.Contains(n.Reference, "://") && !strings.HasPrefix(n.Reference, "localhost:") {
 		entry.Reference = map[string]string{"file": fromRoot(root, n.Reference)}
 	}
@@ -94,16 +98,6 @@ func (n NewPair) entry(root string) ([]byte, error) {
 		entry.Viewports = append(entry.Viewports, viewport{cmp.Or(m[1], m[2]+"x"+m[3]), width, height})
 	}
 	return store.Marshal(entry)
-}
-
-// fromRoot rewrites a path typed in the working folder as one from the top of the repo.
-func fromRoot(root, name string) string {
-	if _, err := os.Stat(name); err == nil {
-		if rel, inside := change.Within(root, filepath.Join(change.Real(filepath.Dir(name)), filepath.Base(name))); inside {
-			return rel
-		}
-	}
-	return filepath.ToSlash(name)
 }
 
 // withPair returns the map's text with one more pair, indented as the file is.

@@ -144,6 +144,9 @@ func readPair(v gjson.Result, base string) (*pair, error) {
 		if glob == "" || !doublestar.ValidatePattern(glob) {
 			return p, fmt.Errorf(`paths holds %.80s, which is not a glob; write a string such as "src/pages/**", and close its brackets and braces`, item.Raw)
 		}
+		if glob[0] == '!' {
+			return p, fmt.Errorf("paths holds %.80s, but a glob cannot leave files out; list only the files that make the page", item.Raw)
+		}
 		p.Paths = append(p.Paths, glob)
 	}
 	for _, item := range f["viewports"].Array() {

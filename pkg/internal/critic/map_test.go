@@ -55,6 +55,7 @@ func TestBadMaps(t *testing.T) {
 		onePair(`"id": "a", "id": "b", ` + sides):                                                                                   "given twice",
 		onePair(`"id": "a", "lens": "../../x", ` + sides):                                                                           "names a folder",
 		onePair(`"id": "a", "paths": ["src/{a"], ` + sides):                                                                         "not a glob",
+		onePair(`"id": "a", "paths": ["src/**", "!src/*.md"], ` + sides):                                                            "cannot leave files out",
 		onePair(`"id": "a", "paths": [3], ` + sides):                                                                                "not a glob",
 		onePair(`"id": "a", ` + sides + `}, {"id": "A", ` + sides):                                                                  "two pairs",
 		onePair(`"id": "a", "reference": "d.html", "candidate": {"route": "/"}`):                                                    "reference must be either",
@@ -145,6 +146,8 @@ func TestAdd(t *testing.T) {
 		"either --route":    add("x"),
 		"already has":       add("x", "--route", "/x", "--base-url", "http://localhost:1"),
 		"NAME=WIDTHxHEIGHT": add("x", "--route", "/x", "--viewport", "wide"),
+		"cannot leave":      add("x", "--route", "/x", "--paths", "src/**, !src/*.md"),
+		"outside the repo":  add("x", "--route", "/x", "--paths", "../src/**"),
 		"no lens":           add("x", "--route", "/x", "--lens", "brand"),
 		"not loopback":      add("x", "--route", "http://outside.test/x"),
 		"is not a file":     add("x", "--route", "/x", "--reference", "gone.html"),
@@ -158,4 +161,23 @@ func TestAdd(t *testing.T) {
 	w.Write("site/home.png", picture(4))
 	w.Sh("cd site && '" + repotest.Bin(t) + "/blind-review' critic add home --reference ../design/home.png --file home.png")
 	expect(w, critique(), 1, "VISUAL_NEEDS_WORK:home")
+}
+
+func TestAddReadsPathsAsTyped(t *testing.T) {
+	t.Parallel()
+	w := project(t, "web/src/app.css", "", "lib/a.css", "")
+	for _, c := range []struct{ dir, file, paths, want string }{
+		{".", "dist/a.html", "src/**, lib/*.{css,tsx},*.md,", "dist/a.html [src/** lib/*.{css,tsx} *.md]"},
+		{"web", "dist/a.html", "src/**,*.css,.,../lib/**,../app.css", "web/dist/a.html [web/src/** web/**/*.css /web lib/** /app.css]"},
+		{"web", "web/dist/a.html", "web/src/**,/lib", "web/dist/a.html [web/src/** /lib]"},
+		{"web/src", "../a.html", w.Path("lib") + "/**", "web/a.html [lib/**]"},
+	} {
+		w.Write(MapFile, "{}")
+		w.Sh(fmt.Sprintf("cd %s && '%s/blind-review' critic add a --reference design/home.png --file '%s' --paths '%s'", c.dir, repotest.Bin(t), c.file, c.paths))
+		pairs, err := parseMap([]byte(w.Read(MapFile)))
+		check(t, err)
+		if got := fmt.Sprint(pairs[0].Candidate, pairs[0].Paths); got != c.want {
+			t.Errorf("%+v: got %s", c, got)
+		}
+	}
 }
