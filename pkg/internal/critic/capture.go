@@ -92,7 +92,12 @@ func (b *browser) capture(ctx context.Context, s source, view viewport) (*shot, 
 	}
 	var png []byte
 	var notes []string
-	if err = chromedp.Do(tab, chromedp.Navigate(address)); err == nil {
+	// chromedp.Navigate would wait for the load event, which one hanging request holds back.
+	went, err := chromedp.Call(tab, page.Navigate, page.NavigateParams{URL: address})
+	if err == nil && went.ErrorText != "" {
+		err = errors.New(went.ErrorText)
+	}
+	if err == nil {
 		png, notes, err = v.settle(tab)
 	}
 	if err != nil {
@@ -121,6 +126,7 @@ type visit struct {
 	mu       sync.Mutex
 	requests map[network.RequestID]*request
 	document *request // the last that the top frame asked for
+	loading  bool     // the top frame, with all that its load event waits for
 	active   time.Time
 	overlay  string
 }
@@ -163,6 +169,10 @@ func (v *visit) observe(event any, top cdp.FrameID) {
 		return cmp.Or(v.requests[id], &request{})
 	}
 	switch e := event.(type) {
+	case *page.EventFrameStartedLoading:
+		v.loading = v.loading || e.FrameID == top
+	case *page.EventFrameStoppedLoading:
+		v.loading = v.loading && e.FrameID != top
 	case *network.EventRequestWillBeSent:
 		u, err := url.Parse(e.Request.URL)
 		if err != nil || u.Scheme == "data" || u.Scheme == "blob" || u.Scheme == "chrome-error" {
@@ -198,12 +208,25 @@ func (v *visit) quiet() bool {
 			return false
 		}
 	}
-	return time.Since(v.active) >= quietFor
+	return !v.loading && time.Since(v.active) >= quietFor
+}
+
+// stopLoading gives up on a page's missing parts, since a style sheet or script that hangs lets
+// nothing be drawn. It reports whether the page was still loading.
+func (v *visit) stopLoading(tab context.Context) bool {
+	v.mu.Lock()
+	loading := v.loading
+	v.mu.Unlock()
+	if loading {
+		_, _ = chromedp.Call(tab, page.StopLoading, cdp.Empty{}) // if the tab is gone, the next step says so
+	}
+	return loading
 }
 
 // settle stills the page until the network is quiet and two pictures in a row are the same.
 // A page that is blank may be yet to draw itself, so it is given the whole time.
 func (v *visit) settle(tab context.Context) (png []byte, notes []string, err error) {
+	unsettled := []string{fmt.Sprintf("was still loading or moving after %s", settleLimit)}
 	for deadline, tries := time.Now().Add(settleLimit), 0; ; {
 		late := time.Now().After(deadline)
 		if err := chromedp.Do(tab, chromedp.Sleep(quietFor/2)); err != nil {
@@ -211,6 +234,9 @@ func (v *visit) settle(tab context.Context) (png []byte, notes []string, err err
 		}
 		if !late && !v.quiet() {
 			continue
+		}
+		if late && v.stopLoading(tab) {
+			notes = unsettled
 		}
 		previous := png
 		tries++
@@ -222,12 +248,12 @@ func (v *visit) settle(tab context.Context) (png []byte, notes []string, err err
 		steady := err == nil && bytes.Equal(png, previous) && v.quiet()
 		switch {
 		case late && !steady:
-			return png, []string{fmt.Sprintf("was still loading or moving after %s", settleLimit)}, err
+			return png, unsettled, err
 		case late || v.failure() != nil:
-			return png, nil, err
+			return png, notes, err
 		case steady:
 			if pixels, err := decode(png, ""); err != nil || !isBlank(pixels) {
-				return png, nil, nil
+				return png, notes, nil
 			}
 		}
 	}

@@ -147,10 +147,13 @@ func TestCapture(t *testing.T) {
 			fetch("/slow").then(() => document.body.style.background = "rgb(70,200,200)")</script>`,
 		"/font": `<style>@font-face{font-family:F;src:url(/slow)}</style><body style="font-family:F">Text
 			<script>document.fonts.onloadingerror = () => document.body.style.background = "rgb(70,200,200)"</script>`,
-		"/narrow":  `<style>@media (width: 320px) and (height: 200px){body{background:rgb(70,200,200)}}</style>Text`,
-		"/blank":   `<div id=root></div><script src=/gone.js></script>`,
-		"/overlay": webPage(7) + `<vite-error-overlay>Syntax error</vite-error-overlay>`,
-		"/leave":   webPage(7) + `<script>onload = () => location = "https://outside.test/"</script>`,
+		"/narrow":     `<style>@media (width: 320px) and (height: 200px){body{background:rgb(70,200,200)}}</style>Text`,
+		"/hung-image": webPage(7) + `<img src=/stream>`,
+		"/hung-style": `<link rel=stylesheet href=/stream>` + webPage(7),
+		"/hung-frame": webPage(7) + `<iframe src=/stream></iframe>`,
+		"/blank":      `<div id=root></div><script src=/gone.js></script>`,
+		"/overlay":    webPage(7) + `<vite-error-overlay>Syntax error</vite-error-overlay>`,
+		"/leave":      webPage(7) + `<script>onload = () => location = "https://outside.test/"</script>`,
 		"/parts": webPage(7) + `<link rel=stylesheet href=http://css.outside.test/a.css><img src=/away><iframe src=https://frame.outside.test></iframe>
 			<script>new WebSocket("ws://outside.test/"); navigator.sendBeacon("http://outside.test/", "x");
 			const call = new RTCPeerConnection({iceServers: [{urls: "stun:` + stun.LocalAddr().String() + `"}]});
@@ -173,6 +176,9 @@ func TestCapture(t *testing.T) {
 		says []string // in the notes or the error; nil for nothing at all
 	}{
 		{"/blank", 0, []string{"blank page", "gone.js"}},
+		{"/hung-image", 70, []string{"still loading"}},
+		{"/hung-style", 70, []string{"still loading", "/stream"}},
+		{"/hung-frame", 70, []string{"still loading"}},
 		{"/moving", 70, nil},
 		{"/late", 70, nil},
 		{"/font", 70, nil},

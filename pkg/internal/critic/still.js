@@ -10,8 +10,10 @@
   };
   collect(document);
 
+  // A request that hangs would keep the fonts from ever being ready.
+  await Promise.race([Promise.all(roots.map((root) => root.fonts?.ready)), new Promise((done) => setTimeout(done, 500))]);
+
   for (const root of roots) {
-    await root.fonts?.ready;
     root.activeElement?.style?.setProperty("caret-color", "transparent", "important");
     for (const video of root.querySelectorAll("video")) {
       video.pause();
