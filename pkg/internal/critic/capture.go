@@ -19,6 +19,7 @@ import (
 	"github.com/chromedp/cdproto/emulation"
 	"github.com/chromedp/cdproto/network"
 	"github.com/chromedp/cdproto/page"
+	"github.com/chromedp/cdproto/runtime"
 	"github.com/chromedp/cdproto/target"
 	"github.com/chromedp/chromedp"
 
@@ -129,12 +130,14 @@ type visit struct {
 	loading  bool     // the top frame, with all that its load event waits for
 	active   time.Time
 	overlay  string
+	thrown   string // the first exception that the page did not catch
 }
 
 type request struct {
 	url    *url.URL
 	kind   network.ResourceType
 	status int64
+	mime   string
 	failed string
 	done   bool
 }
@@ -169,6 +172,10 @@ func (v *visit) observe(event any, top cdp.FrameID) {
 		return cmp.Or(v.requests[id], &request{})
 	}
 	switch e := event.(type) {
+	case *runtime.EventExceptionThrown:
+		thrown := cmp.Or(e.ExceptionDetails.Exception, &runtime.RemoteObject{})
+		message, _, _ := strings.Cut(cmp.Or(thrown.Description, string(thrown.Value)), "\n")
+		v.thrown = cmp.Or(v.thrown, message, e.ExceptionDetails.Text)
 	case *page.EventFrameStartedLoading:
 		v.loading = v.loading || e.FrameID == top
 	case *page.EventFrameStoppedLoading:
@@ -180,7 +187,7 @@ func (v *visit) observe(event any, top cdp.FrameID) {
 		}
 		r := &request{url: u, kind: e.Type}
 		if e.Type == network.ResourceTypeDocument && e.FrameID == top {
-			v.document = r
+			v.document, v.thrown = r, ""
 			clear(v.requests)
 		}
 		// A stream never ends, and the end of a frame's or worker's request may be told to it alone.
@@ -188,7 +195,8 @@ func (v *visit) observe(event any, top cdp.FrameID) {
 			e.Type == network.ResourceTypeDocument && e.FrameID != top
 		v.requests[e.RequestID], v.active = r, time.Now()
 	case *network.EventResponseReceived:
-		known(e.RequestID).status = e.Response.Status
+		r := known(e.RequestID)
+		r.status, r.mime = e.Response.Status, e.Response.MimeType
 	case *network.EventLoadingFinished:
 		known(e.RequestID).done = true
 	case *network.EventLoadingFailed:
@@ -271,6 +279,8 @@ func (v *visit) failure() error {
 	switch {
 	case v.overlay != "":
 		return fmt.Errorf("%s is an error page (it shows %s); fix the error that the dev server reports", at, inert.Line(v.overlay, 60))
+	case d.status < 400 && (strings.HasSuffix(d.mime, "/json") || strings.HasSuffix(d.mime, "+json")):
+		return fmt.Errorf("%s is an error page (it answers with JSON); fix the page, or correct its address in the map", at)
 	case d.failed == "" && d.status < 400:
 		return nil
 	case errors.Is(problem, errOutside):
@@ -285,12 +295,15 @@ func (v *visit) failure() error {
 	return fmt.Errorf("%s did not load (%s); open it in a browser to see why", at, d.failed)
 }
 
-// notes tell of a redirect, and of parts that the page went without.
+// notes tell of a redirect, of an exception, and of parts that the page went without.
 func (v *visit) notes(asked string) (notes []string) {
 	v.mu.Lock()
 	defer v.mu.Unlock()
 	if u, err := url.Parse(asked); err == nil && v.document != nil && strings.Trim(u.Path, "/") != strings.Trim(v.document.url.Path, "/") {
 		notes = append(notes, "was redirected to "+v.proxy.shown(v.document.url))
+	}
+	if v.thrown != "" {
+		notes = append(notes, fmt.Sprintf("threw an uncaught exception (%s), so it may be half drawn", inert.Line(v.thrown, 120)))
 	}
 	var refused, missing []string
 	for _, r := range v.requests {

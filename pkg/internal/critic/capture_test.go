@@ -151,6 +151,8 @@ func TestCapture(t *testing.T) {
 		"/hung-image": webPage(7) + `<img src=/stream>`,
 		"/hung-style": `<link rel=stylesheet href=/stream>` + webPage(7),
 		"/hung-frame": webPage(7) + `<iframe src=/stream></iframe>`,
+		"/throws":     webPage(7) + `<script>null.price</script>`,
+		"/rejects":    webPage(7) + `<script>Promise.reject("no stock")</script>`,
 		"/blank":      `<div id=root></div><script src=/gone.js></script>`,
 		"/overlay":    webPage(7) + `<vite-error-overlay>Syntax error</vite-error-overlay>`,
 		"/leave":      webPage(7) + `<script>onload = () => location = "https://outside.test/"</script>`,
@@ -162,6 +164,10 @@ func TestCapture(t *testing.T) {
 	})
 	mux.HandleFunc("/slow", func(http.ResponseWriter, *http.Request) { time.Sleep(time.Second) })
 	mux.HandleFunc("/stream", func(_ http.ResponseWriter, r *http.Request) { <-r.Context().Done() })
+	mux.HandleFunc("/json", func(w http.ResponseWriter, _ *http.Request) {
+		w.Header().Set("Content-Type", "application/json; charset=utf-8")
+		_, _ = io.WriteString(w, `{"error": "no such page"}`)
+	})
 	mux.HandleFunc("/broken", func(w http.ResponseWriter, _ *http.Request) { http.Error(w, "oops", http.StatusInternalServerError) })
 	for path, to := range map[string]string{
 		"/away": "http://outside.test/", "/allowed": "http://allowed.test/in", "/tls": untrusted.URL, "/to-file": "file://" + w.Path("../private/page.html"),
@@ -184,6 +190,9 @@ func TestCapture(t *testing.T) {
 		{"/font", 70, nil},
 		{"/narrow", 70, nil},
 		{"web/my page #1.html", 70, nil},
+		{"/throws", 70, []string{"uncaught exception (TypeError", "price"}},
+		{"/rejects", 70, []string{"uncaught exception", "no stock"}},
+		{"/json", 0, []string{"error page", "JSON"}},
 		{"/missing", 0, []string{"error page (HTTP 404)"}},
 		{"/broken", 0, []string{"error page (HTTP 500)"}},
 		{"/overlay", 0, []string{"error page", "vite-error-overlay"}},
