@@ -49,7 +49,7 @@ func tail(f *os.File, n int) (moves []Move) {
 		// Renaming a branch logs a move to no commit.
 		if f := strings.Fields(meta); len(f) >= 4 && strings.Trim(f[1], "0") != "" && len(moves) < n {
 			when, _ := strconv.ParseInt(f[len(f)-2], 10, 64)
-			moves = append(moves, Move{f[1], when, action})
+			moves = append(moves, Move{f[1], when, strings.ToValidUTF8(action, "?")})
 		}
 	}
 	return moves

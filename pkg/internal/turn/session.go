@@ -61,8 +61,6 @@ func isLinked(dir string) bool { return git.Repo{Dir: dir}.IsLinked() }
 
 type state struct {
 	Root         string
-	PromptID     string
-	Running      bool   // a prompt has had no Stop yet
 	Background   bool   // tasks were still running at the last Stop
 	Settings     []byte // the repo's settings file when the turn began
 	SettingsErr  string
@@ -124,10 +122,13 @@ func (s *Session) Begin(ctx context.Context, p Prompt) error {
 	}
 	defer unlock()
 	st := s.state(p.Place)
-	continues := st.Running && (p.Notification || p.ID != "" && p.ID == st.PromptID)
-	st.PromptID, st.Running = p.ID, true
-	if continues {
-		return store.WriteJSON(s.Path("state.json"), st)
+	// This file holds the id of a prompt that has had no Stop yet. It is apart from the state so that an idle Stop need write nothing.
+	id, stopped := os.ReadFile(s.Path("running"))
+	if err := os.WriteFile(s.Path("running"), []byte(p.ID), 0o600); err != nil {
+		return err
+	}
+	if stopped == nil && (p.Notification || p.ID != "" && p.ID == string(id)) {
+		return nil
 	}
 	if p.Notification && st.Background {
 		// A command that outlived its turn has ended. No tool event will tell of its edits.
@@ -169,11 +170,14 @@ func (s *Session) Stop(ctx context.Context, at Place, background bool) error {
 		return err
 	}
 	defer unlock()
-	st := s.state(at)
-	if s.hasTrail() {
+	s.remove("running")
+	st, wrote := s.state(at), s.hasTrail()
+	if !wrote && st.Background == background {
+		return nil
+	}
+	if st.Background = background; wrote {
 		err = s.settle(ctx, &st, false)
 	}
-	st.Running, st.Background = false, background
 	return errors.Join(err, store.WriteJSON(s.Path("state.json"), st))
 }
 

@@ -3,7 +3,8 @@ package turn
 import (
 	"bytes"
 	"context"
-	"encoding/gob"
+	"encoding/json"
+	"errors"
 	"math/rand/v2"
 	"os"
 	"path/filepath"
@@ -55,13 +56,13 @@ type tree struct {
 	Stash   string
 	Log     []git.Move       // the newest moves of HEAD, to find this moment in the reflog later
 	Partial bool             // a plain folder too large to list
-	Files   map[string]entry // in git, the files that differ from Head; otherwise all
+	Files   map[string]entry `json:"-"` // in git, the files that differ from Head; otherwise all
 }
 
 type entry struct {
 	Size, Time int64 // zero if the file is absent
 	Kept       bool
-	Data       []byte
+	Data       []byte   `json:"-"`
 	Traces     []uint32 // of a secret, which is never copied
 }
 
@@ -84,13 +85,10 @@ func changedAt(abs string) time.Time {
 }
 
 func (e entry) version() Version {
-	if e.Time == 0 && !e.Kept {
-		return Version{Known: true}
+	if e.Kept {
+		return Version{true, e.Data}
 	}
-	if e.Kept && e.Data == nil { // gob does not tell empty from nil
-		return Version{true, []byte{}}
-	}
-	return Version{e.Kept, e.Data}
+	return Version{Known: e.Time == 0}
 }
 
 func (s *snapshot) tree(dir string) *tree {
@@ -207,11 +205,30 @@ func (s *snapshot) save(ctx context.Context, path string) error {
 	if !hasRoom(s.size) {
 		s.dropCopies()
 	}
-	var buf bytes.Buffer
-	if err := gob.NewEncoder(&buf).Encode(s); err != nil {
+	head := stored{Snapshot: s, Files: make([][]storedFile, len(s.Trees))}
+	parts := [][]byte{nil, {'\n'}}
+	for i, t := range s.Trees {
+		for p, e := range t.Files {
+			head.Files[i], parts = append(head.Files[i], storedFile{[]byte(p), len(e.Data), e}), append(parts, e.Data)
+		}
+	}
+	var err error
+	if parts[0], err = json.Marshal(head); err != nil {
 		return err
 	}
-	return store.Write(path, buf.Bytes())
+	return store.Write(path, bytes.Join(parts, nil))
+}
+
+// stored is the first line of a snapshot's file. The copies follow it, in the same order.
+type stored struct {
+	Snapshot *snapshot
+	Files    [][]storedFile // by tree
+}
+
+type storedFile struct {
+	Path   []byte // which need not be UTF-8
+	Length int
+	Entry  entry
 }
 
 func (s *snapshot) dropCopies() {
@@ -227,8 +244,23 @@ func loadSnapshot(path string) (*snapshot, error) {
 	if err != nil {
 		return nil, err
 	}
-	s := new(snapshot)
-	return s, gob.NewDecoder(bytes.NewReader(data)).Decode(s)
+	var head stored
+	line, copies, _ := bytes.Cut(data, []byte{'\n'})
+	damaged := errors.New("the snapshot is damaged")
+	if json.Unmarshal(line, &head) != nil || head.Snapshot == nil || len(head.Files) != len(head.Snapshot.Trees) {
+		return nil, damaged
+	}
+	for i, t := range head.Snapshot.Trees {
+		t.Files = make(map[string]entry, len(head.Files[i]))
+		for _, f := range head.Files[i] {
+			if f.Length < 0 || f.Length > len(copies) {
+				return nil, damaged
+			}
+			f.Entry.Data, copies = copies[:f.Length:f.Length], copies[f.Length:]
+			t.Files[string(f.Path)] = f.Entry
+		}
+	}
+	return head.Snapshot, nil
 }
 
 // rewind guesses, from file times and the reflog, how a tree stood at a moment when it was not recorded.

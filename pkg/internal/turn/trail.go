@@ -61,6 +61,7 @@ func (s *Session) Edited(ctx context.Context, at Place, path string, before Vers
 				return err
 			}
 		}
+		_ = os.Remove(ownerFile(abs)) // replacing a file makes some file systems flush it
 		return errors.Join(
 			store.Write(name+".after", append([]byte(abs+"\x00"), after.encode()...)),
 			store.Write(ownerFile(abs), []byte(store.Sum(data)+s.dir)))
