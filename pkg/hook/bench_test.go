@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"path/filepath"
 	"slices"
+	"syscall"
 	"testing"
 	"time"
 
@@ -67,23 +68,33 @@ func BenchmarkHooks(b *testing.B) {
 	}
 }
 
-// BenchmarkReview times a Stop that reviews two edits in each of n files, beside its floor: the reviewer's own time.
+// BenchmarkReview times a Stop that reviews two edits in each file, beside its floor: the reviewer's own time.
 func BenchmarkReview(b *testing.B) {
-	for _, n := range []int{20, 200} {
-		b.Run(fmt.Sprint(n, "-files"), func(b *testing.B) {
+	for _, size := range []struct{ files, lines int }{{10, 100}, {20, 100}, {100, 100}, {1, 3000}, {1, 30_000}} {
+		b.Run(fmt.Sprint(size.files, "-files-of-", size.lines), func(b *testing.B) {
 			a, launch := sized(b, 200)
 			a.Program("../reviewer/run", "#!/bin/sh\ncat >/dev/null\necho '{\"findings\":[]}'\n")
-			s := samples{}
-			for round := 0; b.Loop(); round++ {
-				launch(nil, "baseline")
-				for i := range n {
-					a.Write(fmt.Sprintf("d%d/m%d.py", i/100, i), fmt.Sprintf("first = %d\n%slast = %[1]d\n", round, numbered(fmt.Sprint("v", i, "_"), 100)))
+			edit := func(round int) {
+				for i := range size.files {
+					a.Write(fmt.Sprintf("d%d/m%d.py", i/100, i), fmt.Sprintf("first = %d\n%slast = %[1]d\n", round, numbered(fmt.Sprint("v", i, "_"), size.lines)))
 				}
+			}
+			edit(0)
+			s, peak := samples{}, int64(0)
+			for round := 1; b.Loop(); round++ {
+				launch(nil, "baseline")
+				edit(round)
 				launch(repotest.Fields{"tool_name": "Bash"}, "track")
-				s.add("stop", launch(nil, "stop"))
+				stop, start := a.Command(a.Input(), "/bin/sh", filepath.Join(repotest.Checkout(), "scripts", "hook"), "stop"), time.Now()
+				if out, err := stop.Output(); err != nil || len(out) > 0 {
+					b.Fatal(err, string(out))
+				}
+				s.add("stop", time.Since(start))
 				s.add("reviewer", timed(a, "{}", a.Path("../reviewer/run")))
+				peak = max(peak, stop.ProcessState.SysUsage().(*syscall.Rusage).Maxrss) // in KB on Linux
 			}
 			s.report(b)
+			b.ReportMetric(float64(peak)/1024, "peak-MB")
 		})
 	}
 }

@@ -88,13 +88,16 @@ func BenchmarkLog100k(b *testing.B) {
 	})
 }
 
-func BenchmarkSummary1M(b *testing.B) {
+func BenchmarkSummary100k(b *testing.B) { summarize(b, 100_000) }
+func BenchmarkSummary1M(b *testing.B)   { summarize(b, 1_000_000) }
+
+func summarize(b *testing.B, records int) {
 	w := repotest.New(b)
 	w.Adopt()
-	history(b, w.Dir, 1_000_000)
+	history(b, w.Dir, records)
 	for b.Loop() {
 		s, err := summary.Read()
-		if err != nil || s.Findings.Useful.Of != 400_000 || s.Pairs.Reviews.Both != 200_000 {
+		if err != nil || s.Findings.Useful.Of != records*2/5 || s.Pairs.Reviews.Both != records/5 {
 			b.Fatal(err, s)
 		}
 	}
