@@ -23,6 +23,7 @@ func handle(limit time.Duration, hook func(context.Context, host.Event) error) (
 	if os.Getenv(proc.Nested) != "" {
 		return nil
 	}
+	_ = os.Unsetenv("GOMAXPROCS") // the launcher's limit is for this process, not for the review
 	defer func() {
 		if r := recover(); r != nil {
 			err = fmt.Errorf("internal error: %v", r)

@@ -165,17 +165,17 @@ func (s *Session) Begin(ctx context.Context, p Prompt) error {
 
 // Stop files what the agent has done as pending work. It starts no git unless a writing tool ran.
 func (s *Session) Stop(ctx context.Context, at Place, background bool) error {
+	s.remove("running")
+	if !s.hasTrail() && s.state(at).Background == background {
+		return nil
+	}
 	unlock, err := s.lock(ctx)
 	if err != nil {
 		return err
 	}
 	defer unlock()
-	s.remove("running")
-	st, wrote := s.state(at), s.hasTrail()
-	if !wrote && st.Background == background {
-		return nil
-	}
-	if st.Background = background; wrote {
+	st := s.state(at)
+	if st.Background = background; s.hasTrail() {
 		err = s.settle(ctx, &st, false)
 	}
 	return errors.Join(err, store.WriteJSON(s.Path("state.json"), st))
