@@ -8,6 +8,8 @@ import (
 	"testing"
 	"time"
 
+	"github.com/tidwall/gjson"
+
 	"blind-review/pkg/internal/repotest"
 )
 
@@ -19,7 +21,9 @@ func sized(b *testing.B, n int) (a *agent, launch func(fields repotest.Fields, e
 	}
 	// Git rereads files that are as new as its index.
 	w.Sh("git init -q && git config gc.auto 0 && git add -A && git commit -qm first && sleep 1.1 && git status -s")
-	w.Set("BLIND_REVIEW_BIN_DIR=" + repotest.Bin(b))
+	manifest := w.Read(filepath.Join(repotest.Checkout(), ".claude-plugin", "plugin.json"))
+	w.Must(w.Exec("", "/bin/sh", "-c", `mkdir -p ../data/bin && ln -s "$0" "../data/bin/$1"`, repotest.Bin(b), gjson.Get(manifest, "version").Str))
+	w.Set("CLAUDE_PLUGIN_DATA=" + w.Path("../data"))
 	a = w.Agent("bench")
 	return a, func(fields repotest.Fields, event ...string) time.Duration {
 		return timed(a, a.Input(fields), append([]string{"/bin/sh", filepath.Join(repotest.Checkout(), "scripts", "hook")}, event...)...)
@@ -59,6 +63,8 @@ func BenchmarkHooks(b *testing.B) {
 				s.add("baseline", baseline)
 				s.add("idle-stop", stop)
 				s.add("idle-turn", baseline+stop+async)
+				s.add("idle-stop-alone", timed(a, a.Input(), filepath.Join(repotest.Bin(b), "blind-review-stop")))
+				s.add("track-alone", timed(a, a.Input(edit), filepath.Join(repotest.Bin(b), "blind-review-track")))
 				s.add("track-bash", launch(bash, "track"))
 				s.add("track-edit", launch(edit, "track"))
 				s.add("stop-after-bash", launch(nil, "stop"))
