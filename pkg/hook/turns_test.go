@@ -207,7 +207,7 @@ func TestTheTurnsChange(t *testing.T) {
 		{name: "git init", before: "rm -rf .git", turn: editThen("git init -q && git add -A && git commit -qm first"), want: mine},
 		{name: "linked worktree", before: "mv ../app ../main && cd ../main && git worktree add -q ../app", turn: editThen("git commit -qam mine"), want: mine},
 		{name: "a worktree made in the turn", turn: func(a *agent) {
-			a.Bash("git worktree add -q ../wt")
+			a.Bash("sleep 1; git worktree add -q ../wt") // in a later second than the prompt, as the reflog counts
 			a.Append("../wt/a.py", "mine = 1")
 		}, want: mine},
 		{name: "submodule", before: "git clone -q . ../lib && git submodule -q add ../lib lib && sed -i.bak 's/path = lib/& # ours/' .gitmodules && git commit -qm lib && echo 'users = 1' >>lib/a.py",
@@ -215,7 +215,7 @@ func TestTheTurnsChange(t *testing.T) {
 		{name: "several repos", before: "git clone -q . one && git clone -q . two && rm -rf .git && echo 'users = 1' >>two/b.py",
 			turn: func(a *agent) { a.Append("one/a.py", "mine = 1"); a.Bash("echo 'more = 2' >>two/b.py") }, want: []string{"one/a.py +mine = 1", "two/b.py +more = 2"}},
 		{name: "a nested repo without commits", before: "git init -q inner", turn: bash("echo 'mine = 1' >inner/i.py"), want: []string{"inner/i.py +mine = 1"}},
-		{name: "a clone made in the turn", turn: editThen("git clone -q . copy"), want: mine},
+		{name: "a clone made in the turn", turn: editThen("sleep 1; git clone -q . copy"), want: mine},
 		{name: "cd", turn: func(a *agent) { a.Cwd = a.Path("sub"); a.Append("sub/c.py", "mine = 1") }, want: []string{"sub/c.py +mine = 1"}},
 		{name: "odd names", before: "mkdir '[id]'; echo 'x = 0' | tee ./-d.py 'é 日.py' '[id]/p.py' >/dev/null; git add -A; git commit -qm names",
 			turn: bash("echo 'x = 1' | tee -a ./-d.py 'é 日.py' '[id]/p.py'"), want: []string{"-d.py +x = 1", "[id]/p.py +x = 1", "é 日.py +x = 1"}},

@@ -56,7 +56,7 @@ func readHistory(ctx context.Context, old, now *tree, since time.Time, runs []ru
 		case action == "reset":
 			h.steps, h.setAside = append(h.steps, step{from: m.To, to: before, maybe: true}), true
 		case strings.HasPrefix(action, "commit") || action == "revert" || strings.HasSuffix(action, "(continue)") ||
-			action == "" && repo.Commit(ctx, m.To+"^") == before: // made with plumbing
+			action == "" && before != "" && repo.Commit(ctx, m.To+"^") == before: // made with plumbing
 			left := switched && repo.MergeBase(ctx, m.To, now.Head) != m.To
 			if err := h.takeBack(ctx, repo, step{from: m.To, to: before, own: true, left: left}); err != nil {
 				return nil, err
