@@ -53,7 +53,7 @@ func BenchmarkHooks(b *testing.B) {
 	for _, n := range []int{200, 5000, 50_000} {
 		b.Run(fmt.Sprint(n, "-files"), func(b *testing.B) {
 			a, launch := sized(b, n)
-			s := samples{}
+			s, stopExe := samples{}, filepath.Join(repotest.Bin(b), "blind-review-stop")
 			bash := repotest.Fields{"tool_name": "Bash", "tool_input": repotest.Fields{"command": "ls"}}
 			edit := repotest.Fields{"tool_name": "Edit", "tool_input": repotest.Fields{"file_path": a.Path("d0/m0.py")},
 				"tool_response": repotest.Fields{"originalFile": a.Read("d0/m0.py")}}
@@ -63,7 +63,8 @@ func BenchmarkHooks(b *testing.B) {
 				s.add("baseline", baseline)
 				s.add("idle-stop", stop)
 				s.add("idle-turn", baseline+stop+async)
-				s.add("idle-stop-alone", timed(a, a.Input(), filepath.Join(repotest.Bin(b), "blind-review-stop")))
+				s.add("two-processes", timed(a, "", "/bin/sh", "-c", `o=$(BLIND_REVIEW_NESTED=1 GOMAXPROCS=1 exec "$0")`, stopExe)) // it exits at once
+				s.add("idle-stop-alone", timed(a, a.Input(), stopExe))
 				s.add("track-alone", timed(a, a.Input(edit), filepath.Join(repotest.Bin(b), "blind-review-track")))
 				s.add("track-bash", launch(bash, "track"))
 				s.add("track-edit", launch(edit, "track"))

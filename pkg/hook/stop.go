@@ -20,6 +20,14 @@ func Stop(args []string) int {
 	mine := !background // input that cannot be read is reported in line
 	err := handle(880*time.Second, func(ctx context.Context, e host.Event) error {
 		session = e.Session()
+		tasksLeft := len(e.Get("background_tasks").Array()) > 0
+		if session.Idle(tasksLeft) {
+			if !background { // the background hook may run after the next prompt has begun
+				session.Rest()
+				tellHeld(session)
+			}
+			return nil
+		}
 		_, settings, _ := session.Settings(e.Place()) // the review reports bad settings, if there is anything to review
 		if mine = settings.Mode != config.Off && background == settings.Mode.InBackground(); !mine {
 			if !background {
@@ -27,7 +35,7 @@ func Stop(args []string) int {
 			}
 			return nil
 		}
-		if err := session.Stop(ctx, e.Place(), len(e.Get("background_tasks").Array()) > 0); err != nil {
+		if err := session.Stop(ctx, e.Place(), tasksLeft); err != nil {
 			return err
 		}
 		if !session.HasPending() || e.Get("stop_hook_active").Bool() && !session.HasReported() {

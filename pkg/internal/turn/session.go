@@ -14,6 +14,8 @@ import (
 	"path/filepath"
 	"time"
 
+	"github.com/tidwall/gjson"
+
 	"blind-review/pkg/internal/change"
 	"blind-review/pkg/internal/config"
 	"blind-review/pkg/internal/git"
@@ -163,12 +165,21 @@ func (s *Session) Begin(ctx context.Context, p Prompt) error {
 	return snap.save(ctx, s.Path("snapshot"))
 }
 
+// Idle reports whether a Stop would find nothing to file or review. Most turns end so, and it loads no settings.
+func (s *Session) Idle(background bool) bool {
+	if s.hasTrail() || s.HasPending() {
+		return false
+	}
+	st, _ := os.ReadFile(s.Path("state.json"))
+	return gjson.GetBytes(st, "Background").Bool() == background
+}
+
+// Rest records that the prompt has had its Stop.
+func (s *Session) Rest() { s.remove("running") }
+
 // Stop files what the agent has done as pending work. It starts no git unless a writing tool ran.
 func (s *Session) Stop(ctx context.Context, at Place, background bool) error {
-	s.remove("running")
-	if !s.hasTrail() && s.state(at).Background == background {
-		return nil
-	}
+	s.Rest()
 	unlock, err := s.lock(ctx)
 	if err != nil {
 		return err
