@@ -15,7 +15,6 @@ import (
 
 	"blind-review/pkg/internal/change"
 	"blind-review/pkg/internal/git"
-	"blind-review/pkg/internal/ledger"
 	"blind-review/pkg/internal/store"
 )
 
@@ -98,5 +97,5 @@ func Append(ctx context.Context, file string, rec *Record) error {
 	if err != nil {
 		return err
 	}
-	return ledger.AppendLines(file, append(line, '\n'))
+	return store.AppendLines(file, append(line, '\n'))
 }

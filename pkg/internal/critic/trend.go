@@ -13,7 +13,6 @@ import (
 	"strings"
 
 	"blind-review/pkg/internal/inert"
-	"blind-review/pkg/internal/ledger"
 	"blind-review/pkg/internal/store"
 )
 
@@ -47,7 +46,7 @@ func record(repo, pair string, s Score) error {
 	if err != nil {
 		return err
 	}
-	return ledger.AppendLines(scoresFile(), append(line, '\n'))
+	return store.AppendLines(scoresFile(), append(line, '\n'))
 }
 
 // Trend returns the recorded scores of the repo at root, or of every repo if root is empty, by

@@ -2,10 +2,8 @@ package ledger
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"os"
-	"path/filepath"
 	"time"
 
 	"blind-review/pkg/internal/store"
@@ -59,43 +57,10 @@ func (j *journal) line(e entry) string {
 	return trim(string(data[:n]))
 }
 
-// AppendLines adds whole lines to the file at path in one write, which no other append can split.
-// A torn last line is ended first, so that it cannot take the next one with it.
-func AppendLines(path string, data []byte) error {
-	if err := os.MkdirAll(filepath.Dir(path), 0o700); err != nil {
-		return err
-	}
-	f, err := os.OpenFile(path, os.O_RDWR|os.O_APPEND|os.O_CREATE, 0o600)
-	if err != nil {
-		return err
-	}
-	return errors.Join(appendTo(f, data), f.Close())
-}
-
-// appendLines is AppendLines with the next step in its error.
+// appendLines is store.AppendLines with the next step in its error.
 func appendLines(path string, data []byte) error {
-	if err := AppendLines(path, data); err != nil {
+	if err := store.AppendLines(path, data); err != nil {
 		return fmt.Errorf("cannot append to %s (%w); free some space, or check that it is writable", path, err)
 	}
 	return nil
-}
-
-func appendTo(f *os.File, data []byte) error {
-	before, err := f.Stat()
-	if err != nil {
-		return err
-	}
-	if last := []byte{0}; before.Size() > 0 {
-		if _, err := f.ReadAt(last, before.Size()-1); err != nil || last[0] != '\n' {
-			data = append([]byte{'\n'}, data...)
-		}
-	}
-	n, err := f.Write(data)
-	if err != nil && n > 0 {
-		// Take back the part that fitted, unless another writer's record has come after it.
-		if after, statErr := f.Stat(); statErr == nil && after.Size() == before.Size()+int64(n) {
-			_ = f.Truncate(before.Size()) // if it stays, readers skip it
-		}
-	}
-	return err
 }

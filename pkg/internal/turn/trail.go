@@ -131,18 +131,10 @@ func (s *Session) record(ctx context.Context, write func() error) error {
 
 func (s *Session) appendRun(r run) error {
 	line, err := json.Marshal(r)
-	if err == nil {
-		err = os.MkdirAll(s.Path("trail"), 0o700)
-	}
 	if err != nil {
 		return err
 	}
-	f, err := os.OpenFile(s.Path("trail", "runs"), os.O_WRONLY|os.O_APPEND|os.O_CREATE, 0o600)
-	if err != nil {
-		return err
-	}
-	_, err = f.Write(append(line, '\n'))
-	return errors.Join(err, f.Close())
+	return store.AppendLines(s.Path("trail", "runs"), append(line, '\n'))
 }
 
 func (s *Session) hasTrail() bool {
