@@ -179,6 +179,6 @@ func closedIn(root string) (func(string) bool, error) {
 	s, settingsErr := config.ForRepo(root)
 	rules := exhibit.Rules{Denied: denials.Covers}
 	return func(name string) bool {
-		return rules.Closed(name) || change.IsGenerated(name) || slices.ContainsFunc(s.Exclude, func(glob string) bool { return change.Match(glob, name) })
+		return rules.Closed(name) || change.IsGenerated(name) || change.Excluded(s.Exclude, name)
 	}, errors.Join(denialErr, settingsErr)
 }

@@ -5,11 +5,11 @@ import (
 	"maps"
 	"path"
 	"slices"
+	"strconv"
 	"strings"
 
-	"github.com/bmatcuk/doublestar/v4"
-
 	"blind-review/pkg/internal/change"
+	"blind-review/pkg/internal/host"
 	"blind-review/pkg/internal/lines"
 )
 
@@ -19,7 +19,14 @@ import (
 type attributes struct {
 	ctx    context.Context
 	change *change.Change
-	files  map[string][][]string // by folder, the words of each line
+	files  map[string][]rule // by folder
+}
+
+// rule is a line of an attributes file.
+type rule struct {
+	glob    string // from the file's folder
+	folders bool   // it ends in a slash, so git applies it to no file
+	words   []string
 }
 
 func (a *attributes) generated(p string) bool {
@@ -40,13 +47,15 @@ func decrypts(filter string) bool {
 	return strings.Contains(filter, "crypt") || strings.Contains(filter, "sops")
 }
 
+func setsDecryption(word string) bool { return strings.HasPrefix(word, "filter=") && decrypts(word) }
+
 // encryptedGlobs are the patterns of encrypted files, from the root's attributes and any others read so far.
 func (a *attributes) encryptedGlobs() (globs []string) {
 	a.rules(".")
 	for _, dir := range slices.Sorted(maps.Keys(a.files)) {
-		for _, words := range a.files[dir] {
-			if slices.ContainsFunc(words[1:], func(w string) bool { return strings.HasPrefix(w, "filter=") && decrypts(w) }) {
-				globs = append(globs, path.Join(dir, change.Anchor(words[0])))
+		for _, r := range a.files[dir] {
+			if slices.ContainsFunc(r.words, setsDecryption) {
+				globs = append(globs, path.Join(host.EscapeGlob(dir), r.glob))
 			}
 		}
 	}
@@ -54,12 +63,12 @@ func (a *attributes) encryptedGlobs() (globs []string) {
 }
 
 func (a *attributes) value(p, name string) (value string) {
-	apply := func(rules [][]string, rel string) {
-		for _, words := range rules {
-			if strings.HasSuffix(words[0], "/") || !doublestar.MatchUnvalidated(change.Anchor(words[0]), rel) {
+	apply := func(rules []rule, rel string) {
+		for _, r := range rules {
+			if r.folders || !change.MatchFile(r.glob, rel) {
 				continue
 			}
-			for _, word := range words[1:] {
+			for _, word := range r.words {
 				switch key, v, hasValue := strings.Cut(word, "="); {
 				case key == name && hasValue:
 					value = v
@@ -82,19 +91,39 @@ func (a *attributes) value(p, name string) (value string) {
 	return value
 }
 
-func (a *attributes) rules(dir string) [][]string {
+func (a *attributes) rules(dir string) []rule {
 	rules, ok := a.files[dir]
 	if ok {
 		return rules
 	}
 	for _, line := range lines.Split(a.change.ReadBase(a.ctx, path.Join(dir, ".gitattributes"))) {
-		if words := strings.Fields(strings.TrimPrefix(line, "\ufeff")); len(words) > 1 && !strings.HasPrefix(words[0], "#") {
-			rules = append(rules, words)
-		}
+		rules = append(rules, readRule(strings.TrimPrefix(line, "\ufeff"))...)
 	}
 	if a.files == nil {
-		a.files = map[string][][]string{}
+		a.files = map[string][]rule{}
 	}
 	a.files[dir] = rules
 	return rules
+}
+
+// readRule reads a line as git does: its pattern may be quoted, and braces stand for themselves.
+// Whoever lists files to encrypt in braces means them to be secret, so that reading is returned too.
+func readRule(line string) (rules []rule) {
+	line = strings.TrimLeft(line, " \t")
+	end := strings.IndexAny(line, " \t")
+	if end < 0 || line[0] == '#' {
+		return nil
+	}
+	pattern := line[:end]
+	if quoted, err := strconv.QuotedPrefix(line); err == nil && line[0] == '"' {
+		pattern, _ = strconv.Unquote(quoted) // it has been checked
+		end = len(quoted)
+	}
+	r := rule{folders: strings.HasSuffix(pattern, "/"), words: strings.Fields(line[end:])}
+	plain := strings.NewReplacer(`\\`, `\\`, `\{`, `\{`, `\}`, `\}`, "{", `\{`, "}", `\}`).Replace(pattern)
+	if i := slices.IndexFunc(r.words, setsDecryption); i >= 0 && plain != pattern && strings.Contains(pattern, ",") {
+		rules = append(rules, rule{change.ExpandClasses(change.Anchor(pattern)), r.folders, r.words[i : i+1]})
+	}
+	r.glob = change.ExpandClasses(change.Anchor(plain))
+	return append(rules, r)
 }

@@ -66,7 +66,7 @@ func Select(ctx context.Context, c *change.Change, rules Rules) (*Set, error) {
 		}
 		switch {
 		case strings.EqualFold(path.Base(f.Path), config.RepoFile):
-		case slices.ContainsFunc(rules.Exclude, func(glob string) bool { return change.Match(glob, f.Path) }):
+		case change.Excluded(rules.Exclude, f.Path):
 			quiet("excluded by the settings")
 		case change.IsGenerated(f.Path) || attrs.generated(f.Path) || hasGeneratedHeader(f):
 			quiet("generated")

@@ -1,0 +1,85 @@
+package exhibit_test
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+	"testing"
+
+	"blind-review/pkg/internal/change"
+	"blind-review/pkg/internal/exhibit"
+	"blind-review/pkg/internal/git"
+	"blind-review/pkg/internal/host"
+	"blind-review/pkg/internal/repotest"
+)
+
+var globbed = []string{
+	"scripts/build", "build/a.py", "src/build/deep/b.py", "top.py", "v1.py", "v-.py", "vx.py", "my key.py", "my\u3000key.py", "é.py",
+	"{{app}}/c.py", "app/c.py", "[id]/d.py", "i/d.py",
+}
+
+// selectNew commits the files given as name and text, adds those of globbed, and selects from that change.
+func selectNew(t *testing.T, rules exhibit.Rules, committed ...string) (w *repotest.World, s *exhibit.Set, leftOut []string) {
+	t.Helper()
+	w = repotest.Repo(t)
+	w.Adopt()
+	w.Write(committed...)
+	w.Sh("git add -A && git commit -qm rules")
+	for i, name := range globbed {
+		w.Write(name, fmt.Sprintln("x =", i)) // a copy of a secret is withheld too
+	}
+	c, err := change.Branch(t.Context(), git.Repo{Dir: w.Dir}, "")
+	if err == nil {
+		s, err = exhibit.Select(t.Context(), c, rules)
+	}
+	if err != nil {
+		t.Fatal(err)
+	}
+	return w, s, slices.DeleteFunc(slices.Clone(globbed), func(name string) bool { return s.File(name) != nil })
+}
+
+// askGit returns the files of globbed for which a command succeeds.
+func askGit(w *repotest.World, command string) []string {
+	return slices.DeleteFunc(slices.Clone(globbed), func(name string) bool {
+		return w.Sh("if "+strings.ReplaceAll(command, "FILE", "'"+name+"'")+"; then echo yes; fi") == ""
+	})
+}
+
+func TestExcludeIsReadAsGitReadsAnIgnoreFile(t *testing.T) {
+	for _, glob := range []string{"build", "build/", "/build", "**/build/**", "*/", "src/*", "v[[:digit:]].py", "v[![:alpha:]].py", "v[[:punct:]x].py"} {
+		t.Run(glob, func(t *testing.T) {
+			w, _, got := selectNew(t, exhibit.Rules{Exclude: []string{glob}}, "ignore", glob+"\n")
+			if want := askGit(w, "git -c core.excludesFile=ignore check-ignore -q FILE"); !slices.Equal(got, want) || len(want) == 0 {
+				t.Errorf("left out %q, want %q", got, want)
+			}
+		})
+	}
+}
+
+func TestAttributesAreReadAsGitReadsThem(t *testing.T) {
+	for _, c := range []struct{ dir, pattern string }{
+		{"", "{{app}}/*.py"}, {"", "my[[:space:]]key.py"}, {"", `"my key.py"`}, {"", `"\303\251.py"`}, {"", "my\u3000key.py"},
+		{"", "**/build/**"}, {"", `\[id\]/*`}, {"", "v[[:blank:]-x].py"}, {"[id]/", "*.py"}, {"{{app}}/", "/c.py"},
+	} {
+		t.Run(c.dir+c.pattern, func(t *testing.T) {
+			w, _, got := selectNew(t, exhibit.Rules{}, c.dir+".gitattributes", c.pattern+" linguist-generated\n")
+			want := askGit(w, "git check-attr linguist-generated FILE | grep -q ': set'")
+			if !slices.Equal(got, want) || len(want) == 0 {
+				t.Errorf("generated: %q, want %q", got, want)
+			}
+			_, s, got := selectNew(t, exhibit.Rules{}, c.dir+".gitattributes", c.pattern+" filter=git-crypt\n")
+			for _, name := range want {
+				if !slices.Contains(got, name) || !host.Denials(s.Encrypted).Covers(name) {
+					t.Errorf("%s is open: withheld %q, closed %q", name, got, s.Encrypted)
+				}
+			}
+		})
+	}
+}
+
+func TestBracesWithholdWhatTheyWereMeantToEncrypt(t *testing.T) {
+	_, _, got := selectNew(t, exhibit.Rules{}, ".gitattributes", "{top,v1}.py filter=git-crypt\n{top,vx}.py -filter linguist-generated\n")
+	if want := []string{"top.py", "v1.py"}; !slices.Equal(got, want) {
+		t.Errorf("left out %q, want %q", got, want)
+	}
+}
