@@ -3,6 +3,7 @@ package strip
 import (
 	"bytes"
 	"cmp"
+	"encoding/json"
 	"errors"
 	"strconv"
 	"strings"
@@ -16,16 +17,16 @@ import (
 // refineNotebook blanks, in place, every cell that is not code, every output, the prose in code cells
 // and the metadata that nothing runs on. The file stays valid JSON.
 func refineNotebook(f *file) error {
-	text := string(f.src)
-	if !gjson.Valid(text) {
+	if !json.Valid(f.src) { // gjson's own check recurses without limit
 		return &lex.Error{Reason: "the notebook is not valid JSON"}
 	}
-	root := gjson.Parse(text)
+	root := gjson.ParseBytes(f.src)
 	root.Index = lex.SkipSpace(f.src, 0)
-	if !root.Get("cells").IsArray() {
+	if !last(root, "cells").IsArray() {
 		return &lex.Error{Reason: "not a version 4 notebook"}
 	}
-	kernel := strings.ToLower(cmp.Or(root.Get("metadata.language_info.name").Str, root.Get("metadata.kernelspec.language").Str, "python"))
+	metadata := last(root, "metadata")
+	kernel := strings.ToLower(cmp.Or(last(metadata, "language_info", "name").Str, last(metadata, "kernelspec", "language").Str, "python"))
 	var err error
 	root.ForEach(func(key, value gjson.Result) bool {
 		switch key.Str {
@@ -47,6 +48,20 @@ func refineNotebook(f *file) error {
 	return err
 }
 
+// last follows keys into nested objects. Of a repeated key Jupyter takes the last value, and gjson's Get the first.
+func last(v gjson.Result, keys ...string) gjson.Result {
+	for _, key := range keys {
+		var found gjson.Result
+		for name, value := range v.ForEach {
+			if name.Str == key {
+				found = value
+			}
+		}
+		v = found
+	}
+	return v
+}
+
 // empty blanks what is inside a JSON string, array or object.
 func (f *file) empty(value gjson.Result) {
 	if value.Type == gjson.String || value.Type == gjson.JSON {
@@ -55,7 +70,7 @@ func (f *file) empty(value gjson.Result) {
 }
 
 func (f *file) cell(cell gjson.Result, kernel string) (err error) {
-	isCode := cell.Get("cell_type").Str == "code"
+	isCode := last(cell, "cell_type").Str == "code"
 	cell.ForEach(func(key, value gjson.Result) bool {
 		switch {
 		case key.Str == "source" && isCode:

@@ -220,3 +220,11 @@ func TestCodeCannotForgeARow(t *testing.T) {
 		t.Errorf("%q", pages[0].Text)
 	}
 }
+
+func TestANotebookIsReadAsJupyterReadsIt(t *testing.T) {
+	text, err := Read("a.ipynb", []byte(`{"cells":[],"cells":[{"cell_type":"code","source":"old()","source":"runs()"},`+
+		`{"cell_type":"code","cell_type":"markdown","source":"prose"},{"cell_type":"raw","cell_type":"code","source":"too()"}]}`))
+	if err != nil || strings.Join(text.Lines, "|") != "runs()||too()|" {
+		t.Errorf("got %+v, %v", text, err)
+	}
+}
