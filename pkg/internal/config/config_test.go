@@ -1,7 +1,9 @@
 package config_test
 
 import (
+	"errors"
 	"fmt"
+	"strings"
 	"testing"
 
 	"golang.org/x/text/encoding/unicode"
@@ -75,5 +77,51 @@ func TestEditsKeepTheRestOfTheFile(t *testing.T) {
 	}
 	if config.Write(w.Path(config.RepoFile), "command", "x") == nil {
 		t.Error("a command went into the repo's file")
+	}
+}
+
+func TestRemoveTakesOnlyTheKeyNamed(t *testing.T) {
+	w := world(t)
+	for _, key := range []string{":mode", ":", "mod?", "@this", `a\`, "0"} {
+		w.Write(userFile, fmt.Sprintf(`{"mode":"off",%q:1}`, key))
+		if err := config.Remove(config.UserFile(), key); err != nil || w.Read(userFile) != `{"mode":"off"}` {
+			t.Errorf("removing %q left %s, %v", key, w.Read(userFile), err)
+		}
+	}
+}
+
+func TestValuesAreWrittenAsTyped(t *testing.T) {
+	w := world(t)
+	if err := errors.Join(config.Write(config.UserFile(), "guidance", `flag "a < b"`), config.Write(config.UserFile(), "command", "sh -c 'a && b'")); err != nil {
+		t.Fatal(err)
+	}
+	repotest.Contains(t, w.Read(userFile), `"flag \"a < b\""`, `["sh","-c","a && b"]`)
+}
+
+func TestALinkToTheUsersFileStaysALink(t *testing.T) {
+	w := world(t)
+	w.Sh("mkdir -p ../home/.config/blind-review && ln -s ../../dotfile.json " + userFile)
+	for _, mode := range []string{"off", "async"} { // the first write makes the target
+		if err := config.Write(config.UserFile(), "mode", mode); err != nil {
+			t.Fatal(err)
+		}
+		repotest.Contains(t, w.Sh("test -L "+userFile+" && cat ../home/dotfile.json"), mode)
+	}
+}
+
+func TestNestingIsBounded(t *testing.T) {
+	_, err := config.Object([]byte(`{"a":`+strings.Repeat("[", 20_000)+strings.Repeat("]", 20_000)+"}"), "deep.json")
+	repotest.Contains(t, fmt.Sprint(err), "deep.json", "max depth")
+}
+
+func TestWordsAreThoseOfAShell(t *testing.T) {
+	w := world(t)
+	for _, text := range []string{
+		`grep "\d+\n" '\d' \d`, `"\$ \" \\ \'" '"\'`, "a \\\n b c\\\nd \"e\\\nf\" 'g\\\nh'", `a#b "#" '#' \# "\#" ""`, `"it's \a" \"\a`, `a b\`,
+	} {
+		words, err := config.Words(text)
+		if got, want := "<"+strings.Join(words, "><")+">", w.Sh("printf '<%s>' "+text); err != nil || got != want {
+			t.Errorf("%q gave %q, %v; want %q", text, got, err, want)
+		}
 	}
 }

@@ -14,6 +14,8 @@ import (
 	"github.com/tidwall/sjson"
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
+
+	"blind-review/pkg/internal/store"
 )
 
 // Object parses a JSON object as editors save it, in UTF-8 or UTF-16 and with or without a byte
@@ -23,7 +25,7 @@ func Object(data []byte, name string) (gjson.Result, error) {
 	if len(bytes.TrimSpace(data)) == 0 {
 		return gjson.Parse("{}\n"), nil
 	}
-	if !gjson.ValidBytes(data) {
+	if !json.Valid(data) { // gjson's own check recurses without limit
 		err, line := json.Unmarshal(data, new(any)), 1
 		if syntax, ok := errors.AsType[*json.SyntaxError](err); ok {
 			line += bytes.Count(data[:syntax.Offset], []byte("\n"))
@@ -54,11 +56,17 @@ func Write(path, name, text string) error {
 	if len(c.Warnings) > 0 {
 		return fmt.Errorf("%s may not set %s to that; set it in your own settings instead", RepoFile, k.Name)
 	}
+	var value bytes.Buffer // sjson's own encoding would write <, > and & as escapes
+	if data, err := store.Marshal(k.Value(c)); err != nil {
+		return err
+	} else if err := json.Compact(&value, data); err != nil {
+		return err
+	}
 	return edit(path, k.Name, func(doc, spelled string) (string, error) {
 		if gjson.Get(doc, spelled).Exists() {
-			return sjson.Set(doc, spelled, k.Value(c))
+			return sjson.SetRaw(doc, spelled, value.String())
 		}
-		return sjson.Set(withKey(doc, k.Name), k.Name, k.Value(c))
+		return sjson.SetRaw(withKey(doc, k.Name), k.Name, value.String())
 	})
 }
 
@@ -69,7 +77,7 @@ func Remove(path, name string) error {
 			_, err := Lookup(name)
 			return doc, err
 		}
-		return sjson.Delete(doc, spelled)
+		return sjson.Delete(doc, ":"+spelled) // sjson drops one leading colon, which must not be the key's own
 	})
 }
 
@@ -114,6 +122,8 @@ func edit(path, name string, change func(doc, spelled string) (string, error)) e
 		mode = 0o644
 	} else if target, err := filepath.EvalSymlinks(path); err == nil {
 		path = target // a dotfile manager's link stays a link
+	} else if _, err := os.Readlink(path); err == nil {
+		return os.WriteFile(path, []byte(text), mode) // its target is yet to be made, and a rename would replace the link
 	}
 	if err := os.MkdirAll(filepath.Dir(path), 0o700); err != nil {
 		return err
