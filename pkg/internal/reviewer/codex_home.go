@@ -38,6 +38,10 @@ func readCodexUser() (codexUser, error) {
 	if err == nil {
 		err = toml.Unmarshal([]byte(strings.TrimPrefix(string(data), "\ufeff")), &u.settings)
 	}
+	if fault, ok := errors.AsType[*toml.DecodeError](err); ok { // its message gives no position
+		line, _ := fault.Position()
+		path = fmt.Sprintf("%s at line %d", path, line)
+	}
 	if err != nil {
 		return u, fmt.Errorf("cannot read Codex's settings: %w; correct %s", err, path)
 	}

@@ -216,6 +216,7 @@ func TestCodexFailuresNameTheirCause(t *testing.T) {
 		{500, `{}`, "", "overloaded or down"},
 		{200, "I would rather not.", "", "not in the form asked for"},
 		{200, "", "model = ", "cannot read Codex's settings"},
+		{200, "", "model = ", "config.toml at line 3"},
 	} {
 		t.Run(c.want, func(t *testing.T) {
 			w, api := codexWorld(t)

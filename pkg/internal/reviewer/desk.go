@@ -119,12 +119,25 @@ func Validate(schema, answer []byte) error {
 		return err
 	}
 	if err := resolved.Validate(value); err != nil {
-		for errors.Unwrap(err) != nil {
-			err = errors.Unwrap(err)
-		}
-		return fmt.Errorf("%w: %s", ErrMalformed, inert.Line(err.Error(), 160))
+		return fmt.Errorf("%w: %s", ErrMalformed, misfit(err))
 	}
 	return nil
+}
+
+// misfit says where an answer leaves its schema, and how. The validator names the place only in the
+// errors that wrap the cause, and in the cause it prints the whole value before what was wanted.
+func misfit(err error) string {
+	var place string
+	for inner := errors.Unwrap(err); inner != nil; err, inner = inner, errors.Unwrap(inner) {
+		if pointer, ok := strings.CutPrefix(strings.TrimSuffix(err.Error(), ": "+inner.Error()), "validating /properties/"); ok {
+			place = "at " + strings.NewReplacer("/properties/", ".", "/items", "[]").Replace(pointer) + ", "
+		}
+	}
+	cause := []rune(strings.Replace(err.Error(), "<invalid reflect.Value>", "null", 1))
+	if len(cause) > 160 {
+		cause = slices.Concat(cause[:79], []rune("…"), cause[len(cause)-80:])
+	}
+	return inert.Line(place+string(cause), 400)
 }
 
 // tidy forgives what loses nothing: a null in an optional field, and missing evidence, which only lowers
