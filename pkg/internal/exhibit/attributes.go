@@ -20,6 +20,7 @@ type attributes struct {
 	ctx    context.Context
 	change *change.Change
 	files  map[string][]rule // by folder
+	macros map[string][]string
 }
 
 // rule is a line of an attributes file.
@@ -96,20 +97,43 @@ func (a *attributes) rules(dir string) []rule {
 	if ok {
 		return rules
 	}
-	for _, line := range lines.Split(a.change.ReadBase(a.ctx, path.Join(dir, ".gitattributes"))) {
-		rules = append(rules, readRule(strings.TrimPrefix(line, "\ufeff"))...)
-	}
 	if a.files == nil {
-		a.files = map[string][]rule{}
+		a.files, a.macros = map[string][]rule{}, map[string][]string{}
+	}
+	for _, line := range lines.Split(a.change.ReadBase(a.ctx, path.Join(dir, ".gitattributes"))) {
+		line = strings.TrimLeft(strings.TrimPrefix(line, "\ufeff"), " \t")
+		definition, isMacro := strings.CutPrefix(line, "[attr]")
+		if words := strings.Fields(definition); !isMacro {
+			rules = append(rules, readRule(line)...)
+		} else if dir == "." && len(words) > 0 { // git allows a macro nowhere else
+			a.macros[words[0]] = words[1:]
+		}
+	}
+	for i, r := range rules {
+		rules[i].words = append(a.macroFilters(r.words, map[string]bool{}), r.words...)
 	}
 	a.files[dir] = rules
 	return rules
 }
 
+// macroFilters returns the decrypting filters that words set through macros. What else a macro sets is
+// passed over, which at worst has a generated file reviewed.
+func (a *attributes) macroFilters(words []string, seen map[string]bool) (filters []string) {
+	for _, word := range words {
+		if body := a.macros[word]; !seen[word] {
+			seen[word] = true
+			filters = append(filters, a.macroFilters(body, seen)...)
+			if i := slices.IndexFunc(body, setsDecryption); i >= 0 {
+				filters = append(filters, body[i])
+			}
+		}
+	}
+	return filters
+}
+
 // readRule reads a line as git does: its pattern may be quoted, and braces stand for themselves.
 // Whoever lists files to encrypt in braces means them to be secret, so that reading is returned too.
 func readRule(line string) (rules []rule) {
-	line = strings.TrimLeft(line, " \t")
 	end := strings.IndexAny(line, " \t")
 	if end < 0 || line[0] == '#' {
 		return nil

@@ -83,3 +83,12 @@ func TestBracesWithholdWhatTheyWereMeantToEncrypt(t *testing.T) {
 		t.Errorf("left out %q, want %q", got, want)
 	}
 }
+
+func TestAMacroCanMarkAFileAsEncrypted(t *testing.T) {
+	w, s, got := selectNew(t, exhibit.Rules{}, "app/.gitattributes", "*.py sealed\n",
+		".gitattributes", "top.py hidden\n[attr]hidden -diff sealed\n[attr]sealed filter=git-crypt hidden\nv1.py -sealed\n")
+	want := askGit(w, "git check-attr filter FILE | grep -q git-crypt")
+	if !slices.Equal(got, want) || len(want) != 2 || !host.Denials(s.Encrypted).Covers("app/c.py") {
+		t.Errorf("withheld %q and closed %q, want %q", got, s.Encrypted, want)
+	}
+}
