@@ -64,7 +64,7 @@ func readObject(r io.Reader) ([]byte, error) {
 		// A full read is likely to be followed by more, so it is checked only as often as keeps the work linear.
 		tail := strings.TrimSpace(string(data[max(0, len(data)-8):]))
 		if strings.HasSuffix(tail, "}") && (err != nil || n < len(buf) || len(data) > 2*checked) {
-			if checked = len(data); gjson.ValidBytes(data) {
+			if checked = len(data); json.Valid(data) { // gjson's check recurses without limit
 				return data, nil
 			}
 		}

@@ -26,6 +26,12 @@ func FuzzReadEvent(f *testing.F) {
 	})
 }
 
+func TestEndlessNestingIsRefused(t *testing.T) {
+	if _, err := ReadEvent(strings.NewReader(`{"session_id":"s","a":` + strings.Repeat("[", 16<<20) + "}")); err == nil {
+		t.Error("accepted")
+	}
+}
+
 func FuzzAReplyIsOneLineOfText(f *testing.F) {
 	f.Add("a\nb\x1b[2J", "é\u2028")
 	f.Add("", "")

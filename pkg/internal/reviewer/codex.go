@@ -114,7 +114,7 @@ func (c *codex) Ask(ctx context.Context, r Request) (answer Answer, err error) {
 // readCodexEvents returns the model's last message and the event that ended the turn, and notes the usage in the answer.
 func readCodexEvents(out []byte, a *Answer) (text string, ending gjson.Result) {
 	for line := range bytes.Lines(out) {
-		if !gjson.ValidBytes(line) {
+		if !json.Valid(line) {
 			continue
 		}
 		switch event := gjson.ParseBytes(line); event.Get("type").Str {
