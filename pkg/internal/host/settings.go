@@ -35,21 +35,21 @@ func ReadSettings(path string) (gjson.Result, error) {
 	return config.Object(data, path)
 }
 
-// Denials are the user's and the project's Read deny rules, as globs from the root of a change.
+// Denials are the organisation's, the user's and the project's Read deny rules, as globs from the root of a change.
 // A restricted reviewer loads no settings, so it has to be handed them.
 type Denials []string
 
 // Covers reports whether a rule closes the file at the slash path p. Like Claude Code, it ignores
-// letter case and takes braces for themselves; it also tries them as alternatives.
+// letter case and takes braces, and a ! or ^ that opens a class, for themselves; it also tries their usual meaning.
 func (d Denials) Covers(p string) bool {
 	p = strings.ToLower(p)
 	return slices.ContainsFunc(d, func(glob string) bool {
 		glob = "/" + strings.ToLower(glob)
-		return change.Match(glob, p) || strings.Contains(glob, "{") && change.Match(plainBraces.Replace(glob), p)
+		return change.Match(glob, p) || strings.ContainsAny(glob, "{[") && change.Match(plainMarks.Replace(glob), p)
 	})
 }
 
-var plainBraces = strings.NewReplacer(`\{`, `\{`, `\}`, `\}`, "{", `\{`, "}", `\}`)
+var plainMarks = strings.NewReplacer(`\\`, `\\`, `\[`, `\[`, `\{`, `\{`, `\}`, `\}`, "{", `\{`, "}", `\}`, "[!", `[\!`, "[^", `[\^`)
 
 // ReadDenials gathers the rules that bear on a change. A rule that the change itself removes still holds.
 // Settings that cannot be read are an error, since they might hold rules.
@@ -73,8 +73,16 @@ func ReadDenials(c *change.Change) (Denials, error) {
 	if err != nil {
 		return nil, err
 	}
+	managed, err := ManagedSettings()
+	if err != nil {
+		return nil, err
+	}
 	var d Denials
 	for _, project := range slices.Compact(projects) {
+		// Claude Code may let one managed source displace another. The rules of all are kept.
+		for _, m := range managed {
+			d.add(m.Result, c.Root, project, project)
+		}
 		// Claude Code reads a user's "/x" from the settings folder. Its author may well have meant the project.
 		d.add(user, c.Root, project, change.Real(ConfigDir()))
 		d.add(user, c.Root, project, project)
@@ -100,12 +108,11 @@ func ReadDenials(c *change.Change) (Denials, error) {
 
 func (d *Denials) add(settings gjson.Result, root, cwd, source string) {
 	for _, rule := range settings.Get("permissions.deny").Array() {
-		glob, ok := strings.CutPrefix(strings.TrimSpace(rule.Str), "Read(")
-		glob = strings.TrimSuffix(glob, ")")
+		glob, ok := readRule(rule.Str)
 		switch {
-		case rule.Str == "Read" || ok && (glob == "" || glob == "*"):
-			*d = append(*d, "**")
 		case !ok:
+		case glob == "" || glob == "*":
+			*d = append(*d, "**")
 		case strings.HasPrefix(glob, "//"):
 			*d = append(*d, fromRoot(root, "/", glob[2:])...)
 			*d = append(*d, fromRoot(root, "/", filepath.ToSlash(change.Real(glob[1:])))...)
@@ -121,6 +128,21 @@ func (d *Denials) add(settings gjson.Result, root, cwd, source string) {
 			*d = append(*d, fromRoot(root, cwd, change.Anchor(glob))...)
 		}
 	}
+}
+
+// readRule returns the pattern of a rule that bears on the Read tool. It is empty if the rule denies the whole tool.
+func readRule(rule string) (glob string, ok bool) {
+	if wholeTool, _ := path.Match(rule, "Read"); wholeTool { // such as "*"
+		return "", true
+	}
+	glob, ok = strings.CutPrefix(strings.TrimSpace(rule), "Read(")
+	glob = strings.TrimSuffix(glob, ")")
+	// A rule has a layer of escapes of its own, over those of its pattern.
+	glob = strings.ReplaceAll(strings.NewReplacer(`\(`, "(", `\)`, ")").Replace(glob), `\\`, `\`)
+	if bare := strings.TrimRight(glob, " "); bare != "" && !strings.HasSuffix(bare, `\`) { // as in .gitignore
+		glob = bare
+	}
+	return glob, ok
 }
 
 // EscapeGlob returns the glob that matches only the path p.
@@ -141,7 +163,7 @@ func fromRoot(root, dir, glob string) []string {
 		case pattern[0] == "**":
 			return append(walk(pattern[1:], folders), walk(pattern, folders[1:])...)
 		}
-		if ok, _ := path.Match(pattern[0], folders[0]); ok {
+		if ok, _ := path.Match(strings.ToLower(pattern[0]), strings.ToLower(folders[0])); ok {
 			return walk(pattern[1:], folders[1:])
 		}
 		return nil

@@ -35,14 +35,41 @@ type claude struct {
 
 // Recorded is the claude reviewer sent to another address with a dummy key, so that it spends nothing.
 func Recorded(c *config.Config, baseURL string) Reviewer {
-	return &claude{c.Model, c.Effort, []string{
-		"ANTHROPIC_BASE_URL=" + baseURL, "ANTHROPIC_API_KEY=audit", "ANTHROPIC_AUTH_TOKEN=", "ANTHROPIC_CUSTOM_HEADERS=",
-		"CLAUDE_CODE_USE_BEDROCK=", "CLAUDE_CODE_USE_VERTEX=", "CLAUDE_CODE_USE_FOUNDRY=", "NO_PROXY=127.0.0.1", "no_proxy=127.0.0.1",
-		"CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC=1",
-	}}
+	var env []string
+	for _, name := range routes {
+		env = append(env, name+"=")
+	}
+	return &claude{c.Model, c.Effort, append(env,
+		"ANTHROPIC_BASE_URL="+baseURL, "ANTHROPIC_API_KEY=audit", "ANTHROPIC_AUTH_TOKEN=", "ANTHROPIC_CUSTOM_HEADERS=",
+		"NO_PROXY=127.0.0.1", "no_proxy=127.0.0.1", "CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC=1",
+	)}
+}
+
+// routes are the variables that decide where the CLI sends a request.
+var routes = []string{
+	"ANTHROPIC_BASE_URL", "ANTHROPIC_UNIX_SOCKET", "CLAUDE_CODE_USE_BEDROCK", "CLAUDE_CODE_USE_VERTEX", "CLAUDE_CODE_USE_FOUNDRY",
+	"CLAUDE_CODE_USE_MANTLE", "CLAUDE_CODE_USE_ANTHROPIC_AWS", "CLAUDE_CODE_USE_ANTHROPIC_GOOGLE_CLOUD",
+}
+
+// checkRoute fails if managed settings, which win over the environment, would send a recorded call to a real API.
+func checkRoute() error {
+	managed, err := host.ManagedSettings()
+	for _, m := range managed {
+		for _, name := range routes {
+			if value := strings.ToLower(m.Get("env." + name).String()); !m.Remote && value != "" && value != "0" && value != "false" {
+				return fmt.Errorf("%s sets %s, so a request cannot be sent to the recorder; `blind-review review --dry-run` prints what blind-review itself sends", m.Path, name)
+			}
+		}
+	}
+	return err
 }
 
 func (c *claude) Ask(ctx context.Context, r Request) (Answer, error) {
+	if c.env != nil {
+		if err := checkRoute(); err != nil {
+			return Answer{}, err
+		}
+	}
 	argv := slices.Concat([]string{"claude", "-p"}, Isolation, []string{
 		"--input-format", "stream-json", "--output-format", "stream-json", "--verbose",
 		"--system-prompt", r.System, "--json-schema", string(r.Schema),
@@ -101,9 +128,9 @@ func (c *claude) Ask(ctx context.Context, r Request) (Answer, error) {
 }
 
 // denyRule writes a glob from the working folder as a rule. The flag's parser splits on a closing
-// bracket, so brackets in a name become wildcards.
+// bracket, so brackets in a name become wildcards. It also halves each pair of backslashes.
 func denyRule(glob string) string {
-	glob = strings.NewReplacer(`\(`, "*", `\)`, "*", "(", "*", ")", "*").Replace(glob)
+	glob = strings.NewReplacer(`\\`, `\\\\`, `\(`, "*", `\)`, "*", "(", "*", ")", "*").Replace(glob)
 	if strings.HasPrefix(glob, "**") {
 		return "Read(" + glob + ")"
 	}
