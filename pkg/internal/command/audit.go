@@ -3,7 +3,6 @@ package command
 import (
 	"fmt"
 	"path/filepath"
-	"strings"
 
 	"github.com/spf13/cobra"
 
@@ -14,7 +13,8 @@ import (
 )
 
 func (a *App) auditCommand() *cobra.Command {
-	var repo, out, format string
+	var repo, out string
+	format := textOrJSON()
 	c := &cobra.Command{
 		Use:   "audit",
 		Short: "Record the blind pass's request, and check it for leaks and drift",
@@ -28,8 +28,7 @@ func (a *App) auditCommand() *cobra.Command {
 			if err != nil {
 				return err
 			}
-			asJSON, err := wantsJSON(strings.ToLower(format))
-			if err != nil {
+			if err := format.checkLower(); err != nil {
 				return err
 			}
 			done := a.busy("recording")
@@ -43,7 +42,7 @@ func (a *App) auditCommand() *cobra.Command {
 					return err
 				}
 			}
-			if asJSON {
+			if format.name() == "json" {
 				err = a.printJSON(r)
 			} else {
 				a.printAudit(r)
@@ -56,7 +55,7 @@ func (a *App) auditCommand() *cobra.Command {
 	}
 	c.Flags().StringVar(&repo, "repo", ".", "the repository whose settings, name and location are checked")
 	c.Flags().StringVar(&out, "out", "", "write the two recorded requests to `DIR`")
-	c.Flags().StringVar(&format, "format", "text", "text or json")
+	format.flag(c)
 	settingFlags(c, "model", "effort", "mechanical")
 	return c
 }

@@ -27,13 +27,14 @@ func (a *App) benchCommand() *cobra.Command {
 
 type benchOptions struct {
 	bench.Options
-	cases                     []string
-	casesDir, results, format string
-	record                    bool
+	cases             []string
+	casesDir, results string
+	format            format
+	record            bool
 }
 
 func (a *App) benchRunCommand() *cobra.Command {
-	var o benchOptions
+	o := benchOptions{format: textOrJSON().orEmpty()}
 	c := &cobra.Command{
 		Use:   "run",
 		Short: "Review the cases in each arm, and score the findings",
@@ -58,7 +59,7 @@ func (a *App) benchRunCommand() *cobra.Command {
 	f.StringVar(&o.Out, "out", "", "keep the answers, and any relayed requests, in `DIR`")
 	f.BoolVar(&o.record, "record", false, "add the run to the results, if no review failed")
 	f.StringVar(&o.results, "results", "", "the `FILE` that --record adds to (default in the data folder)")
-	f.StringVar(&o.format, "format", "", "text or json (default text)")
+	o.format.flag(c)
 	return c
 }
 
@@ -97,10 +98,10 @@ func (o *benchOptions) prepare(c *cobra.Command) (err error) {
 }
 
 func (a *App) benchRun(c *cobra.Command, o *benchOptions) error {
-	asJSON, err := wantsJSON(cmp.Or(o.format, "text"))
-	if err = cmp.Or(err, o.prepare(c)); err != nil {
+	if err := cmp.Or(o.format.check(), o.prepare(c)); err != nil {
 		return err
 	}
+	asJSON := o.format.name() == "json"
 	done := a.benchProgress(&o.Options)
 	out, err := bench.Run(c.Context(), o.Options)
 	if done(); err != nil {
@@ -180,7 +181,8 @@ func (a *App) benchProgress(o *bench.Options) (done func()) {
 }
 
 func (a *App) benchSummaryCommand() *cobra.Command {
-	var results, format string
+	var results string
+	format := textOrJSON().orEmpty()
 	c := &cobra.Command{
 		Use:     "summary",
 		Short:   "List the recorded runs, and check their ids",
@@ -189,13 +191,12 @@ func (a *App) benchSummaryCommand() *cobra.Command {
 		RunE:    func(*cobra.Command, []string) error { return a.benchSummary(results, format) },
 	}
 	c.Flags().StringVar(&results, "results", "", "read this `FILE`, not those in the data folder")
-	c.Flags().StringVar(&format, "format", "", "text or json (default text)")
+	format.flag(c)
 	return c
 }
 
-func (a *App) benchSummary(results, format string) error {
-	asJSON, err := wantsJSON(cmp.Or(format, "text"))
-	if err != nil {
+func (a *App) benchSummary(results string, format format) error {
+	if err := format.check(); err != nil {
 		return err
 	}
 	files := []string{results}
@@ -220,10 +221,10 @@ func (a *App) benchSummary(results, format string) error {
 			a.benchNote(fmt.Sprintf("the id of run %s is not the hash of its content; the record has been edited", e.ID))
 		}
 	}
-	if asJSON {
+	if format.name() == "json" {
 		return a.printJSON(map[string]any{"schema_version": 1, "runs": runs})
 	}
-	_, err = io.WriteString(a.Out, cmp.Or(bench.HistoryText(all), "No run is recorded; `blind-review bench run --record` adds one.\n"))
+	_, err := io.WriteString(a.Out, cmp.Or(bench.HistoryText(all), "No run is recorded; `blind-review bench run --record` adds one.\n"))
 	return err
 }
 

@@ -16,8 +16,9 @@ import (
 )
 
 type configOptions struct {
-	repo, format string
-	project      bool
+	repo    string
+	format  format
+	project bool
 }
 
 func (o *configOptions) file() string {
@@ -28,7 +29,7 @@ func (o *configOptions) file() string {
 }
 
 func (a *App) configCommand() *cobra.Command {
-	var o configOptions
+	o := configOptions{format: textOrJSON()}
 	list := func(*cobra.Command, []string) error { return a.listSettings(&o) }
 	c := &cobra.Command{
 		Use:   "config",
@@ -43,7 +44,6 @@ func (a *App) configCommand() *cobra.Command {
 	}
 	c.PersistentFlags().StringVar(&o.repo, "repo", ".", "a folder of the repository")
 	c.PersistentFlags().BoolVar(&o.project, "project", false, "edit the repo's "+config.RepoFile+", not your own settings")
-	c.PersistentFlags().StringVar(&o.format, "format", "text", "text or json")
 	var names []string
 	for _, k := range config.Keys {
 		names = append(names, k.Name+"\t"+k.Doc)
@@ -65,6 +65,7 @@ func (a *App) configCommand() *cobra.Command {
 	sub("unset KEY", "Remove one setting", "unset block_on", 1, func(_ *cobra.Command, args []string) error {
 		return a.edited(&o, args[0], config.Remove(o.file(), args[0]))
 	})
+	o.format.flag(c)
 	return c
 }
 
@@ -85,11 +86,10 @@ func (a *App) listSettings(o *configOptions) error {
 	for _, warning := range s.Warnings {
 		fmt.Fprintln(a.Err, "blind-review:", warning)
 	}
-	asJSON, err := wantsJSON(o.format)
-	if err != nil {
+	if err := o.format.check(); err != nil {
 		return err
 	}
-	if asJSON {
+	if o.format.name() == "json" {
 		values := map[string]any{}
 		for _, k := range config.Keys {
 			values[k.Name] = k.Value(s)
@@ -118,7 +118,7 @@ func (a *App) getSetting(o *configOptions, name string) error {
 	if err != nil {
 		return err
 	}
-	if strings.EqualFold(o.format, "json") {
+	if o.format.name() == "json" {
 		return a.printJSON(k.Value(s))
 	}
 	for line := range strings.SplitSeq(shown(k, s), "\n") {

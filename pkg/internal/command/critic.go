@@ -29,24 +29,23 @@ func (a *App) criticCommand() *cobra.Command {
 
 // criticOptions are the flags that run and calibrate share.
 type criticOptions struct {
-	repo, out, format string
-	formats           []string
-	jobs              int
+	repo, out string
+	format    format
+	jobs      int
 }
 
 func (o *criticOptions) flags(c *cobra.Command, formats ...string) {
-	o.formats = formats
+	o.format = oneOf(formats...)
 	c.Flags().StringVar(&o.repo, "repo", ".", "a folder of the repository")
 	c.Flags().StringVar(&o.out, "out", "", "also write the report and relayed requests to `DIR`")
-	c.Flags().StringVar(&o.format, "format", "text", "one of "+strings.Join(formats, ", "))
+	o.format.flag(c)
 	c.Flags().IntVar(&o.jobs, "jobs", critic.Jobs, "reviewer calls to run at once")
-	_ = c.RegisterFlagCompletionFunc("format", cobra.FixedCompletions(formats, cobra.ShellCompDirectiveNoFileComp))
 	settingFlags(c, "model", "effort", "reviewer", "timeout")
 }
 
 func (o *criticOptions) read(c *cobra.Command) (root string, options critic.Options, err error) {
-	if o.format = strings.ToLower(o.format); !slices.Contains(o.formats, o.format) {
-		return "", options, fmt.Errorf("--format cannot be %q; use one of %s", o.format, strings.Join(o.formats, ", "))
+	if err := o.format.checkLower(); err != nil {
+		return "", options, err
 	}
 	if o.jobs < 1 {
 		return "", options, errJobs
@@ -113,12 +112,12 @@ func (a *App) criticRun(c *cobra.Command, o *criticOptions, base, failOnFlag str
 		outErr = report.WriteOut(o.out)
 	}
 	write := map[string]func(io.Writer) error{"text": report.Text, "html": report.HTML, "json": func(io.Writer) error { return a.printJSON(report) }}
-	if err := errors.Join(write[o.format](a.Out), outErr); err != nil {
+	if err := errors.Join(write[o.format.name()](a.Out), outErr); err != nil {
 		return exit(failed, err)
 	}
 	unfinished := report.State == review.Failed || report.State == review.Partial
 	outcome := conclusion(&review.Result{State: report.State, Findings: report.Findings(), Unfinished: unfinished}, cmp.Or(failOn, review.High))
-	if unfinished && o.format == "html" { // the page may be going to a file
+	if unfinished && o.format.name() == "html" { // the page may be going to a file
 		return errors.Join(outcome, errors.New(report.Reason))
 	}
 	return outcome
@@ -209,7 +208,7 @@ func (a *App) criticCalibrate(c *cobra.Command, o *criticOptions, lenses []strin
 	if result.State == review.Waiting {
 		result.Reason += relayHint(o.out)
 	}
-	if o.format == "json" {
+	if o.format.name() == "json" {
 		err = a.printJSON(result)
 	} else {
 		err = result.Text(a.Out)

@@ -25,9 +25,10 @@ import (
 // reviewOptions are the flags of the commands that run the engine on a change.
 type reviewOptions struct {
 	target
-	out, format, failOn string
-	dryRun, sidecar     bool
-	jobs                int
+	out, failOn     string
+	format          format
+	dryRun, sidecar bool
+	jobs            int
 }
 
 // readOptions reports every bad flag and setting at once.
@@ -80,7 +81,7 @@ func relayHint(out string) string {
 }
 
 // dryRun prints what each reviewer would be sent.
-func (a *App) dryRun(ctx context.Context, work *change.Change, o review.Options, format string) error {
+func (a *App) dryRun(ctx context.Context, work *change.Change, o review.Options, format format) error {
 	plan, err := review.Prepare(ctx, work, o)
 	if err != nil {
 		return err
@@ -93,7 +94,7 @@ func (a *App) dryRun(ctx context.Context, work *change.Change, o review.Options,
 		call.Request.Images = []string{}
 		requests = append(requests, call.Request)
 	}
-	if strings.EqualFold(format, "json") {
+	if format.name() == "json" {
 		return a.printJSON(map[string]any{"schema_version": 1, "requests": requests, "unreviewed": append([]exhibit.Gap{}, plan.Gaps...)})
 	}
 	if err := report.Requests(a.Out, requests); err != nil {

@@ -1,21 +1,16 @@
 package command
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
-	"io"
-	"maps"
 	"os"
-	"slices"
 	"strings"
 
 	"github.com/spf13/cobra"
 
 	"blind-review/pkg/internal/change"
 	"blind-review/pkg/internal/config"
-	"blind-review/pkg/internal/report"
 	"blind-review/pkg/internal/review"
 )
 
@@ -90,32 +85,6 @@ func (t *target) load(ctx context.Context, c *cobra.Command, args []string) (*ch
 	return change.Branch(ctx, repo, t.base)
 }
 
-func formatNames() string { return strings.Join(slices.Sorted(maps.Keys(report.Formats)), ", ") }
-
-func formatFlag(c *cobra.Command, format *string) {
-	c.Flags().StringVar(format, "format", "", "one of "+formatNames()+" (default text)")
-	_ = c.RegisterFlagCompletionFunc("format", cobra.FixedCompletions(slices.Sorted(maps.Keys(report.Formats)), cobra.ShellCompDirectiveNoFileComp))
-}
-
-type reportWriter = func(io.Writer, *review.Result) error
-
-// writer returns the report format with that name.
-func (a *App) writer(format string) (reportWriter, error) {
-	if format = strings.ToLower(format); format == "md" {
-		format = "markdown"
-	}
-	if a.chat && (format == "" || format == "markdown") {
-		return func(w io.Writer, r *review.Result) error {
-			_, err := io.WriteString(w, report.MarkdownWithin(r, maxChat-600))
-			return err
-		}, nil
-	}
-	if write, ok := report.Formats[cmp.Or(format, "text")]; ok {
-		return write, nil
-	}
-	return nil, fmt.Errorf("--format cannot be %q; use one of %s", format, formatNames())
-}
-
 // threshold reads --fail-on, which may be empty.
 func threshold(flag string) (review.Severity, error) {
 	s := review.Severity(strings.ToLower(flag))
@@ -123,17 +92,6 @@ func threshold(flag string) (review.Severity, error) {
 		return "", fmt.Errorf("--fail-on cannot be %q; use high, medium or low", flag)
 	}
 	return s, nil
-}
-
-func isText(format string) bool { return format == "" || strings.EqualFold(format, "text") }
-
-// wantsJSON reads the --format of a command that has only text and JSON.
-func wantsJSON(format string) (bool, error) {
-	name := strings.ToLower(format)
-	if name != "text" && name != "json" {
-		return false, fmt.Errorf("--format cannot be %q; use text or json", format)
-	}
-	return name == "json", nil
 }
 
 var errJobs = errors.New("--jobs must be at least 1")

@@ -17,7 +17,8 @@ import (
 )
 
 func (a *App) lastCommand() *cobra.Command {
-	var repo, format string
+	var repo string
+	format := reportFormat()
 	var sent bool
 	c := &cobra.Command{
 		Use:     "last",
@@ -28,16 +29,16 @@ func (a *App) lastCommand() *cobra.Command {
 	}
 	c.Flags().StringVar(&repo, "repo", ".", "prefer the last review of this repository")
 	c.Flags().BoolVar(&sent, "sent", false, "print each request in full instead of the report")
-	formatFlag(c, &format)
+	format.flag(c)
 	return c
 }
 
-func (a *App) last(repo, format string, sent bool) error {
+func (a *App) last(repo string, format format, sent bool) error {
 	write, err := a.writer(format)
 	if err != nil {
 		return err
 	}
-	forPeople := isText(format)
+	forPeople := format.name() == "text"
 	result, dir, err := runs.Last(change.RootOf(repo))
 	if errors.Is(err, runs.ErrNone) && forPeople {
 		_, err = fmt.Fprintf(a.Out, "blind-review: %v\n", err)
@@ -54,13 +55,13 @@ func (a *App) last(repo, format string, sent bool) error {
 	switch {
 	case sent && err != nil:
 		return err
-	case sent && strings.EqualFold(format, "json"):
+	case sent && format.name() == "json":
 		return a.printJSON(map[string]any{"schema_version": 1, "run_id": result.RunID, "calls": exchanges})
 	case sent:
 		return report.Requests(a.Out, requests)
 	}
 	runs.Refresh(result)
-	if strings.EqualFold(format, "html") {
+	if format.name() == "html" {
 		return report.HTMLWith(a.Out, result, runs.Views(dir))
 	}
 	if err := write(a.Out, result); err != nil || !forPeople {

@@ -1,10 +1,7 @@
 package command
 
 import (
-	"cmp"
-	"fmt"
 	"io"
-	"strings"
 
 	"github.com/spf13/cobra"
 
@@ -13,7 +10,7 @@ import (
 )
 
 func (a *App) summaryCommand() *cobra.Command {
-	var format string
+	format := oneOf("html", "json", "text").orEmpty()
 	c := &cobra.Command{
 		Use:     "summary",
 		Short:   "Say what reviews have found and cost, and whether the blind pass adds anything",
@@ -23,9 +20,8 @@ func (a *App) summaryCommand() *cobra.Command {
 			writers := map[string]func(io.Writer, *summary.Summary) error{
 				"text": summary.Text, "html": summary.HTML, "json": func(_ io.Writer, s *summary.Summary) error { return a.printJSON(s) },
 			}
-			write := writers[cmp.Or(strings.ToLower(format), "text")]
-			if write == nil {
-				return fmt.Errorf("--format cannot be %q; use one of html, json, text", format)
+			if err := format.check(); err != nil {
+				return err
 			}
 			s, err := summary.Read()
 			if err != nil {
@@ -33,11 +29,10 @@ func (a *App) summaryCommand() *cobra.Command {
 			}
 			a.warn(s.Warnings...)
 			s.Sections = append(s.Sections, a.visualScores()...)
-			return write(a.Out, s)
+			return writers[format.name()](a.Out, s)
 		},
 	}
-	c.Flags().StringVar(&format, "format", "", "one of html, json, text (default text)")
-	_ = c.RegisterFlagCompletionFunc("format", cobra.FixedCompletions([]string{"html", "json", "text"}, cobra.ShellCompDirectiveNoFileComp))
+	format.flag(c)
 	return c
 }
 

@@ -26,7 +26,7 @@ type probeOptions struct {
 }
 
 func (a *App) probesCommand() *cobra.Command {
-	var o probeOptions
+	o := probeOptions{reviewOptions: reviewOptions{format: reportFormat()}}
 	c := &cobra.Command{
 		Use:   "probes [A..B]",
 		Short: "Gate a merge on four read-only reviews: behaviour, tests, project rules and impact",
@@ -48,7 +48,7 @@ func (a *App) probesCommand() *cobra.Command {
 			return a.probes(c, args, &o)
 		},
 	}
-	formatFlag(c, &o.format)
+	o.format.flag(c)
 	settingFlags(c, "model", "effort", "reviewer", "timeout")
 	f := c.Flags()
 	f.StringVar(&o.repo, "repo", ".", "a folder of the repository")
@@ -136,19 +136,19 @@ func claimProbesOut(out string, work *change.Change) error {
 
 // printProbes writes the review as any other, with the gate's decision where the format has room for it.
 func (a *App) printProbes(write reportWriter, o *probeOptions, r *review.Result, record probes.Record) error {
-	switch strings.ToLower(o.format) {
+	switch o.format.name() {
 	case "json":
 		return a.printJSON(struct {
 			*review.Result
 			Gate probes.Gate `json:"gate"`
 		}{r, record.Gate()})
-	case "markdown", "md":
+	case "markdown":
 		if !a.chat {
 			_, err := io.WriteString(a.Out, record.Markdown())
 			return err
 		}
 		fallthrough
-	case "", "text":
+	case "text":
 		if err := write(a.Out, r); err != nil || r.State == review.Waiting {
 			return err
 		}
@@ -187,9 +187,9 @@ func (a *App) verifyProbes(c *cobra.Command, args []string, o *probeOptions) err
 			return errors.New("--verify takes the folder of a finished review, and no range, --base, --out, --coverage or --dry-run")
 		}
 	}
-	format := strings.ToLower(o.format)
-	if !slices.Contains([]string{"", "text", "json", "markdown", "md"}, format) {
-		return fmt.Errorf("--format cannot be %q with --verify; use text, json or markdown", o.format)
+	format := o.format.name()
+	if !slices.Contains([]string{"text", "json", "markdown"}, format) {
+		return fmt.Errorf("--format cannot be %q with --verify; use text, json or markdown", o.format.typed)
 	}
 	record, err := probes.Read(o.verify)
 	if errors.Is(err, probes.ErrNoRecord) {
@@ -222,7 +222,7 @@ func (a *App) verifyProbes(c *cobra.Command, args []string, o *probeOptions) err
 	switch format {
 	case "json":
 		err = a.printJSON(map[string]any{"schema_version": 1, "agrees": true, "gate": record.Gate(), "probes": record})
-	case "markdown", "md":
+	case "markdown":
 		_, err = io.WriteString(a.Out, record.Markdown())
 	default:
 		err = sayGate(a.Out, "The report agrees with its JSON.\n", record, o.verify)

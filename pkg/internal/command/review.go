@@ -16,7 +16,7 @@ import (
 )
 
 func (a *App) reviewCommand() *cobra.Command {
-	var o reviewOptions
+	o := reviewOptions{format: reportFormat()}
 	c := &cobra.Command{
 		Use:   "review [A..B]",
 		Short: "Review uncommitted work, a branch, a range, a pull request or whole files",
@@ -32,7 +32,7 @@ func (a *App) reviewCommand() *cobra.Command {
 		RunE: func(c *cobra.Command, args []string) error { return a.review(c, args, &o) },
 	}
 	o.flags(c)
-	formatFlag(c, &o.format)
+	o.format.flag(c)
 	settingFlags(c, "model", "effort", "checks", "mechanical", "control", "reviewer", "timeout")
 	c.Flags().StringVar(&o.out, "out", "", "also write the report, units and relayed requests to `DIR`")
 	c.Flags().StringVar(&o.failOn, "fail-on", "", "exit 1 on a finding of this `SEVERITY` or above: high, medium or low")
@@ -85,7 +85,7 @@ func (a *App) review(c *cobra.Command, args []string, o *reviewOptions) error {
 	}
 	recorded := a.record(result, work)
 	defer a.ingestReview(c.Context(), recorded)
-	if o.sidecar && isText(o.format) {
+	if o.sidecar && o.format.name() == "text" {
 		write = a.sidecarWriter(recorded, write)
 	} else {
 		addNotice(result, s)
