@@ -128,6 +128,7 @@ func TestCompletion(t *testing.T) {
 		echo "${COMPREPLY[@]}"`
 	for typed, want := range map[string]string{
 		"rev": "review", "bench ex": "export", "review --dry": "--dry-run", "review --format sa": "sarif", "config set block": "block_on", "tur": "",
+		"audit --format j": "json", "bench summary --format j": "json", "config list --format j": "json",
 	} {
 		got := w.Must(w.Exec("", append([]string{"bash", "-c", tab, repotest.Bin(t)}, strings.Fields(typed)...)...))
 		if strings.TrimSpace(got) != want {

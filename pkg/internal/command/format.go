@@ -45,9 +45,7 @@ func (f *format) flag(c *cobra.Command) {
 	} else {
 		flags.StringVar(&f.typed, "format", "text", f.listed)
 	}
-	if strings.HasPrefix(f.listed, "one of") {
-		_ = c.RegisterFlagCompletionFunc("format", cobra.FixedCompletions(f.names, cobra.ShellCompDirectiveNoFileComp))
-	}
+	_ = c.RegisterFlagCompletionFunc("format", cobra.FixedCompletions(f.names, cobra.ShellCompDirectiveNoFileComp))
 }
 
 // name is the format that was asked for, in its usual spelling.
