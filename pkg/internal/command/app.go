@@ -102,10 +102,10 @@ func group(use, short, example string, commands ...*cobra.Command) *cobra.Comman
 	return c
 }
 
-// terminal returns standard error if a person is watching it.
+// terminal returns standard error if a person is watching it, and a line on it can be redrawn.
 func (a *App) terminal() (*os.File, bool) {
 	f, ok := a.Err.(*os.File)
-	return f, ok && term.IsTerminal(int(f.Fd()))
+	return f, ok && term.IsTerminal(int(f.Fd())) && os.Getenv("TERM") != "dumb"
 }
 
 // busy shows that work is going on, on a terminal only, until done is called.
@@ -114,7 +114,8 @@ func (a *App) busy(doing string) (done func()) {
 	if !ok {
 		return func() {}
 	}
-	s := spinner.New(spinner.CharSets[14], 100*time.Millisecond, spinner.WithWriterFile(f), spinner.WithSuffix(" "+doing))
+	// By default the spinner hides the cursor, which stays hidden after Ctrl-Z or a kill.
+	s := spinner.New(spinner.CharSets[14], 100*time.Millisecond, spinner.WithWriterFile(f), spinner.WithSuffix(" "+doing), spinner.WithHiddenCursor(false))
 	s.Start()
 	return s.Stop
 }
