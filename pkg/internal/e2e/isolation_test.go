@@ -222,3 +222,13 @@ func TestReviewersRunNothingFromTheRepo(t *testing.T) {
 	u.run("claude", "-p", "Hello.")
 	wantIn(t, "the home folder after a plain run", u.run("ls", u.Home), "ran-hook", "ran-helper", "ran-mcp")
 }
+
+func TestReviewersCallAModelByTheUsersNameForIt(t *testing.T) {
+	t.Parallel()
+	u := withClaude(t, nil)
+	u.write(u.Home, map[string]string{".claude/settings.json": `{"modelOverrides":{"claude-sonnet-5-6":"our-deployment"}}`})
+	u.commit(shopFiles)
+	u.write(u.Repo, map[string]string{"shop.py": buggyShop})
+	u.run(filepath.Join(executables(t), "blind-review"), "review", "--model", "claude-sonnet-5-6")
+	wantIn(t, "the blind request's model", u.last(hosttest.Blind).Get("model").Str, "our-deployment")
+}

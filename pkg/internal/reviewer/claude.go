@@ -152,7 +152,7 @@ func message(r Request) []byte {
 	return append(line, '\n')
 }
 
-// loginFile copies how the user logs in, and nothing else, out of their own settings, which
+// loginFile copies how the user reaches a model, and nothing else, out of their own settings, which
 // --restricted drops. It is a private file because an argument would show in the process list.
 func (c *claude) loginFile() (string, error) {
 	settings, err := host.UserSettings()
@@ -160,7 +160,7 @@ func (c *claude) loginFile() (string, error) {
 		return "", err
 	}
 	login := map[string]any{}
-	for _, key := range []string{"apiKeyHelper", "awsAuthRefresh", "awsCredentialExport", "gcpAuthRefresh", "forceLoginMethod", "forceLoginOrgUUID"} {
+	for _, key := range []string{"apiKeyHelper", "awsAuthRefresh", "awsCredentialExport", "gcpAuthRefresh", "forceLoginMethod", "forceLoginOrgUUID", "modelOverrides"} {
 		if v := settings.Get(key); v.Exists() {
 			login[key] = v.Value()
 		}
