@@ -17,6 +17,7 @@ import (
 	"testing"
 	"time"
 
+	"blind-review/pkg/internal/host"
 	"blind-review/pkg/internal/reviewer"
 	"blind-review/pkg/internal/store"
 )
@@ -30,6 +31,11 @@ func Checkout() string {
 // realEnv is the environment before any test has changed it. The Go tool needs its caches.
 var realEnv = os.Environ()
 
+// noPolicy is a folder that nothing makes. It keeps this machine's managed settings out of tests and their executables.
+var noPolicy = filepath.Join(Checkout(), ".cache", "no-managed-settings")
+
+func init() { host.ManagedDir = noPolicy }
+
 var build = sync.OnceValues(func() (string, error) {
 	dir := filepath.Join(Checkout(), ".cache", "repotest")
 	unlock, err := store.Lock(context.Background(), dir+".lock", 20*time.Minute)
@@ -37,7 +43,8 @@ var build = sync.OnceValues(func() (string, error) {
 		return "", err
 	}
 	defer unlock()
-	cmd := exec.Command("go", "build", "-o", dir+string(filepath.Separator), "./cmd/...")
+	cmd := exec.Command("go", "build", "-ldflags", `-X "blind-review/pkg/internal/host.ManagedDir=`+noPolicy+`"`,
+		"-o", dir+string(filepath.Separator), "./cmd/...")
 	cmd.Dir, cmd.Env = Checkout(), realEnv
 	if out, err := cmd.CombinedOutput(); err != nil {
 		return "", errors.New(string(out))
