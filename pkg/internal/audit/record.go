@@ -1,6 +1,7 @@
 package audit
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -63,7 +64,7 @@ func record(ctx context.Context, s *config.Config, request reviewer.Request) (bo
 	mu.Lock()
 	defer mu.Unlock()
 	if len(seen) == 0 {
-		return nil, answer, errors.Join(errors.New("no request reached the recorder; see whether managed settings fix the API's address"), err)
+		return nil, answer, fmt.Errorf("no request reached the recorder: %w", cmp.Or(err, errors.New("see whether managed settings fix the API's address")))
 	}
 	return seen, answer, nil
 }

@@ -107,7 +107,7 @@ func ReadDenials(c *change.Change) (Denials, error) {
 }
 
 func (d *Denials) add(settings gjson.Result, root, cwd, source string) {
-	for _, rule := range settings.Get("permissions.deny").Array() {
+	for _, rule := range denyRules(settings) {
 		glob, ok := readRule(rule.Str)
 		switch {
 		case !ok:
@@ -128,6 +128,18 @@ func (d *Denials) add(settings gjson.Result, root, cwd, source string) {
 			*d = append(*d, fromRoot(root, cwd, change.Anchor(glob))...)
 		}
 	}
+}
+
+// denyRules reads every copy of a repeated key. Claude Code takes the last, and gjson's Get the first.
+func denyRules(settings gjson.Result) (rules []gjson.Result) {
+	for key, permissions := range settings.ForEach {
+		for inner, list := range permissions.ForEach {
+			if key.Str == "permissions" && inner.Str == "deny" {
+				rules = append(rules, list.Array()...)
+			}
+		}
+	}
+	return rules
 }
 
 // readRule returns the pattern of a rule that bears on the Read tool. It is empty if the rule denies the whole tool.
@@ -163,7 +175,7 @@ func fromRoot(root, dir, glob string) []string {
 		case pattern[0] == "**":
 			return append(walk(pattern[1:], folders), walk(pattern, folders[1:])...)
 		}
-		if ok, _ := path.Match(strings.ToLower(pattern[0]), strings.ToLower(folders[0])); ok {
+		if (Denials{pattern[0]}).Covers(folders[0]) {
 			return walk(pattern[1:], folders[1:])
 		}
 		return nil

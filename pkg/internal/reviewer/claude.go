@@ -194,7 +194,7 @@ func readStream(out []byte, a *Answer) (result gjson.Result) {
 		switch kind := gjson.GetBytes(line, "type").Str; {
 		case kind == "system":
 			a.Version = cmp.Or(a.Version, gjson.GetBytes(line, "claude_code_version").Str)
-		case kind == "result" && gjson.ValidBytes(line):
+		case kind == "result" && json.Valid(line):
 			result = gjson.ParseBytes(line)
 		}
 	}
