@@ -90,8 +90,8 @@ func TestCoverage(t *testing.T) {
 			t.Errorf("%s has category %q", s.name, c)
 		}
 	}
-	if len(all) < 38 || len(languages) < 6 || excused < len(all)/2 {
-		t.Errorf("%d cases in %d languages, %d with odd but correct code; want 38, 6 and half", len(all), len(languages), excused)
+	if len(all) < 42 || len(languages) < 6 || excused < len(all)/2 {
+		t.Errorf("%d cases in %d languages, %d with odd but correct code; want 42, 6 and half", len(all), len(languages), excused)
 	}
 	want := []string{"authority", "callers", "docs", "library", "locks", "reviewer", "schema", "stale"}
 	if diff := cmp.Diff(want, slices.Sorted(maps.Keys(covers))); diff != "" {
