@@ -101,16 +101,18 @@ func (a *attributes) rules(dir string) []rule {
 		a.files, a.macros = map[string][]rule{}, map[string][]string{}
 	}
 	for _, line := range lines.Split(a.change.ReadBase(a.ctx, path.Join(dir, ".gitattributes"))) {
-		line = strings.TrimLeft(strings.TrimPrefix(line, "\ufeff"), " \t")
-		definition, isMacro := strings.CutPrefix(line, "[attr]")
-		if words := strings.Fields(definition); !isMacro {
-			rules = append(rules, readRule(line)...)
-		} else if dir == "." && len(words) > 0 { // git allows a macro nowhere else
-			a.macros[words[0]] = words[1:]
+		pattern, words := splitRule(line)
+		if name, isMacro := strings.CutPrefix(pattern, "[attr]"); !isMacro || name == "" {
+			rules = append(rules, newRules(pattern, words)...)
+		} else if dir == "." { // git allows a macro nowhere else
+			a.macros[strings.TrimSpace(name)] = words
 		}
 	}
 	for i, r := range rules {
-		rules[i].words = append(a.macroFilters(r.words, map[string]bool{}), r.words...)
+		rules[i].words = nil
+		for _, word := range r.words { // a macro counts where it stands, because the last word wins
+			rules[i].words = append(append(rules[i].words, word), a.macroFilters([]string{word}, map[string]bool{})...)
+		}
 	}
 	a.files[dir] = rules
 	return rules
@@ -131,19 +133,28 @@ func (a *attributes) macroFilters(words []string, seen map[string]bool) (filters
 	return filters
 }
 
-// readRule reads a line as git does: its pattern may be quoted, and braces stand for themselves.
-// Whoever lists files to encrypt in braces means them to be secret, so that reading is returned too.
-func readRule(line string) (rules []rule) {
+// splitRule reads a line as git does: its pattern may be quoted. A comment has no words.
+func splitRule(line string) (pattern string, words []string) {
+	line = strings.TrimLeft(strings.TrimPrefix(line, "\ufeff"), " \t")
 	end := strings.IndexAny(line, " \t")
 	if end < 0 || line[0] == '#' {
-		return nil
+		return "", nil
 	}
-	pattern := line[:end]
+	pattern = line[:end]
 	if quoted, err := strconv.QuotedPrefix(line); err == nil && line[0] == '"' {
 		pattern, _ = strconv.Unquote(quoted) // it has been checked
 		end = len(quoted)
 	}
-	r := rule{folders: strings.HasSuffix(pattern, "/"), words: strings.Fields(line[end:])}
+	return pattern, strings.Fields(line[end:])
+}
+
+// newRules reads a pattern as git does: braces stand for themselves. Whoever lists files to encrypt
+// in braces means them to be secret, so that reading is returned too.
+func newRules(pattern string, words []string) (rules []rule) {
+	if len(words) == 0 {
+		return nil
+	}
+	r := rule{folders: strings.HasSuffix(pattern, "/"), words: words}
 	plain := strings.NewReplacer(`\\`, `\\`, `\{`, `\{`, `\}`, `\}`, "{", `\{`, "}", `\}`).Replace(pattern)
 	if i := slices.IndexFunc(r.words, setsDecryption); i >= 0 && plain != pattern && strings.Contains(pattern, ",") {
 		rules = append(rules, rule{change.ExpandClasses(change.Anchor(pattern)), r.folders, r.words[i : i+1]})

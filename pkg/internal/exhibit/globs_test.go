@@ -92,3 +92,13 @@ func TestAMacroCanMarkAFileAsEncrypted(t *testing.T) {
 		t.Errorf("withheld %q and closed %q, want %q", got, s.Encrypted, want)
 	}
 }
+
+func TestAMacroCountsWhereItStands(t *testing.T) {
+	for _, definition := range []string{"[attr]sealed", `"[attr]sealed"`} {
+		w, _, got := selectNew(t, exhibit.Rules{}, ".gitattributes",
+			definition+" filter=git-crypt\ntop.py -filter sealed\nv1.py sealed filter=x sealed\nvx.py sealed !filter\n")
+		if want := askGit(w, "git check-attr filter FILE | grep -q git-crypt"); !slices.Equal(got, want) || len(want) != 2 {
+			t.Errorf("%s: withheld %q, want %q", definition, got, want)
+		}
+	}
+}
