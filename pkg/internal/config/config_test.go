@@ -100,12 +100,12 @@ func TestValuesAreWrittenAsTyped(t *testing.T) {
 
 func TestALinkToTheUsersFileStaysALink(t *testing.T) {
 	w := world(t)
-	w.Sh("mkdir -p ../home/.config/blind-review && ln -s ../../dotfile.json " + userFile)
-	for _, mode := range []string{"off", "async"} { // the first write makes the target
+	w.Sh("mkdir -p ../home/.config/blind-review && ln -s dotfiles/review.json ../home/link && ln -s ../../link " + userFile)
+	for _, mode := range []string{"off", "async"} { // the first write makes the target and its folder
 		if err := config.Write(config.UserFile(), "mode", mode); err != nil {
 			t.Fatal(err)
 		}
-		repotest.Contains(t, w.Sh("test -L "+userFile+" && cat ../home/dotfile.json"), mode)
+		repotest.Contains(t, w.Sh("test -L "+userFile+" && test -L ../home/link && cat ../home/dotfiles/review.json"), mode)
 	}
 }
 

@@ -120,13 +120,27 @@ func edit(path, name string, change func(doc, spelled string) (string, error)) e
 	mode := os.FileMode(0o600)
 	if filepath.Base(path) == RepoFile {
 		mode = 0o644
-	} else if target, err := filepath.EvalSymlinks(path); err == nil {
-		path = target // a dotfile manager's link stays a link
-	} else if _, err := os.Readlink(path); err == nil {
-		return os.WriteFile(path, []byte(text), mode) // its target is yet to be made, and a rename would replace the link
+	} else {
+		path = linkTarget(path) // a dotfile manager's link stays a link
 	}
 	if err := os.MkdirAll(filepath.Dir(path), 0o700); err != nil {
 		return err
 	}
 	return maybe.WriteFile(path, []byte(text), mode)
+}
+
+// linkTarget follows path for as long as it is a link, to a file that need not exist yet.
+func linkTarget(path string) string {
+	const maxLinks = 40 // Linux's limit; a loop has already failed the read
+	for range maxLinks {
+		target, err := os.Readlink(path)
+		if err != nil {
+			break
+		}
+		if dir, err := filepath.EvalSymlinks(filepath.Dir(path)); err == nil && !filepath.IsAbs(target) {
+			target = filepath.Join(dir, target)
+		}
+		path = target
+	}
+	return path
 }
