@@ -79,6 +79,8 @@ func TestDoctorKnowsWhatManagedSettingsDoToHooks(t *testing.T) {
 		{on, `"disableAllHooks":true`, "ok    plugin"},
 		{"", `"disableAllHooks":true,` + on, "remove it from"},
 		{`"enabledPlugins":{"blind-review@blind-review":false}`, on, "managed-settings.json disables it"},
+		{`"enabledPlugins":{"blind-review@corp":true,"blind-review@blind-review":false}`, on, "enabled by"},
+		{`"enabledPlugins":{"blind-review@other":false}`, on, "ok    plugin"},
 	} {
 		w.Write("../policy/managed-settings.json", "{"+tc.policy+"}", "../home/.claude/settings.json", "{"+tc.own+"}")
 		repotest.Contains(t, run("doctor").Stdout, tc.want)

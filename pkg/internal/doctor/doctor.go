@@ -152,61 +152,6 @@ func (e *exam) executables() {
 	}
 }
 
-// plugin only warns, because the command line works without it.
-func (e *exam) plugin() {
-	enabled, hooksOff := os.Getenv("CLAUDE_PLUGIN_ROOT") != "", ""
-	// apply lays one file over the weaker ones, and reports whether it names the plugin.
-	apply := func(settings gjson.Result, path string) (named bool) {
-		for name, on := range settings.Get("enabledPlugins").ForEach {
-			if strings.HasPrefix(name.Str, "blind-review@") {
-				enabled, named = on.Bool(), true
-			}
-		}
-		if off := settings.Get("disableAllHooks"); off.Bool() {
-			hooksOff = path
-		} else if off.Exists() {
-			hooksOff = ""
-		}
-		return named
-	}
-	for _, path := range []string{
-		filepath.Join(host.ConfigDir(), "settings.json"),
-		filepath.Join(e.root, ".claude", "settings.json"),
-		filepath.Join(e.root, ".claude", "settings.local.json"),
-	} {
-		settings, _ := host.ReadSettings(path) // reported with the deny rules
-		apply(settings, path)
-	}
-	ownHooksOff, decidedBy, managedOnly := hooksOff, "", ""
-	managed, _ := host.ManagedSettings()
-	for _, m := range managed {
-		if apply(m.Result, m.Path) {
-			decidedBy = m.Path
-		}
-		if only := m.Get("allowManagedHooksOnly"); only.Bool() {
-			managedOnly = m.Path
-		} else if only.Exists() {
-			managedOnly = ""
-		}
-	}
-	switch {
-	case hooksOff != "" && hooksOff != ownHooksOff:
-		e.note(Warning, "plugin", "%s sets disableAllHooks, so turns are not reviewed; ask your administrator", hooksOff)
-	case decidedBy != "" && !enabled:
-		e.note(Warning, "plugin", "%s disables it, so turns are not reviewed; ask your administrator", decidedBy)
-	case decidedBy != "": // only the organisation can switch off the hooks of a plugin that it enables
-		e.note(OK, "plugin", "enabled by %s", decidedBy)
-	case managedOnly != "":
-		e.note(Warning, "plugin", "%s sets allowManagedHooksOnly, so turns are not reviewed; ask your administrator to add blind-review to its enabledPlugins", managedOnly)
-	case hooksOff != "":
-		e.note(Warning, "plugin", "disableAllHooks is set, so turns are not reviewed; remove it from %s", hooksOff)
-	case !enabled:
-		e.note(Warning, "plugin", "not enabled in Claude Code, so turns are not reviewed; run scripts/install, or `claude plugin enable blind-review`")
-	default:
-		e.note(OK, "plugin", "enabled")
-	}
-}
-
 func (e *exam) program(name, fix string) {
 	if path, err := exec.LookPath(name); err != nil {
 		e.note(Fault, "reviewer", "%s is not on PATH or not executable; %s", name, fix)
