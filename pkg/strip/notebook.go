@@ -2,7 +2,6 @@ package strip
 
 import (
 	"bytes"
-	"cmp"
 	"encoding/json"
 	"errors"
 	"strconv"
@@ -11,6 +10,7 @@ import (
 
 	"github.com/tidwall/gjson"
 
+	"blind-review/pkg/internal/ipynb"
 	"blind-review/pkg/strip/internal/lex"
 )
 
@@ -22,11 +22,11 @@ func refineNotebook(f *file) error {
 	}
 	root := gjson.ParseBytes(f.src)
 	root.Index = lex.SkipSpace(f.src, 0)
-	if !last(root, "cells").IsArray() {
+	if !ipynb.Get(root, "cells").IsArray() {
 		return &lex.Error{Reason: "not a version 4 notebook"}
 	}
-	metadata := last(root, "metadata")
-	kernel := strings.ToLower(cmp.Or(last(metadata, "language_info", "name").Str, last(metadata, "kernelspec", "language").Str, "python"))
+	metadata := ipynb.Get(root, "metadata")
+	kernel := ipynb.Language(metadata)
 	var err error
 	root.ForEach(func(key, value gjson.Result) bool {
 		switch key.Str {
@@ -48,20 +48,6 @@ func refineNotebook(f *file) error {
 	return err
 }
 
-// last follows keys into nested objects. Of a repeated key Jupyter takes the last value, and gjson's Get the first.
-func last(v gjson.Result, keys ...string) gjson.Result {
-	for _, key := range keys {
-		var found gjson.Result
-		for name, value := range v.ForEach {
-			if name.Str == key {
-				found = value
-			}
-		}
-		v = found
-	}
-	return v
-}
-
 // empty blanks what is inside a JSON string, array or object.
 func (f *file) empty(value gjson.Result) {
 	if value.Type == gjson.String || value.Type == gjson.JSON {
@@ -70,7 +56,7 @@ func (f *file) empty(value gjson.Result) {
 }
 
 func (f *file) cell(cell gjson.Result, kernel string) (err error) {
-	isCode := last(cell, "cell_type").Str == "code"
+	isCode := ipynb.Get(cell, "cell_type").Str == "code"
 	cell.ForEach(func(key, value gjson.Result) bool {
 		switch {
 		case key.Str == "source" && isCode:
