@@ -113,6 +113,28 @@ func TestEveryCommandHasAnExample(t *testing.T) {
 	})
 }
 
+func TestAStrayWordOrFlagPointsToTheHelp(t *testing.T) {
+	t.Parallel()
+	w := repotest.New(t)
+	for line, name := range map[string]string{
+		"reviex":       "blind-review",
+		"--nonsense":   "blind-review",
+		"strip":        "blind-review strip",
+		"strip a.py":   "blind-review strip",
+		"strip diff x": "blind-review strip diff",
+		"doctor --x":   "blind-review doctor",
+		"log-pair a b": "blind-review log-pair",
+	} {
+		o := w.CLI(strings.Fields(line)...)
+		if o.Status != 2 || strings.Count(o.Stderr, "; see `"+name+" --help`\n") != 1 || strings.Count(o.Stderr, "--help") != 1 {
+			t.Errorf("%s: exit status %d, and said:\n%s", line, o.Status, o.Stderr)
+		}
+	}
+	if o := w.CLI("mark", "abc", "fine"); o.Status != 2 || strings.Contains(o.Stderr, "--help") {
+		t.Errorf("a command's own error: exit status %d, and said:\n%s", o.Status, o.Stderr)
+	}
+}
+
 func TestCompletion(t *testing.T) {
 	t.Parallel()
 	w := repotest.New(t)

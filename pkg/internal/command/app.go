@@ -71,16 +71,23 @@ func (a *App) Run(ctx context.Context, args []string) int {
 		a.slashCommand(),
 	)
 	root.AddCommand(a.ledgerCommands()...)
-	root.SetFlagErrorFunc(func(c *cobra.Command, err error) error {
-		return fmt.Errorf("%w; see `%s --help`", err, c.CommandPath())
+	badFlag := false
+	root.SetFlagErrorFunc(func(_ *cobra.Command, err error) error {
+		badFlag = true
+		return err
 	})
 	root.SetArgs(append([]string{}, args...))
 	root.SetIn(a.In)
 	root.SetOut(a.Out)
 	root.SetErr(a.Err)
-	err := root.ExecuteContext(ctx)
+	c, err := root.ExecuteContextC(ctx)
 	if err == nil {
 		return 0
+	}
+	// The root runs nothing, so its only other error is an unknown command.
+	if badFlag || c == root || c.ValidateArgs(c.Flags().Args()) != nil {
+		cause, suggestions, _ := strings.Cut(err.Error(), "\n")
+		err = fmt.Errorf("%s; see `%s --help`\n%s", cause, c.CommandPath(), suggestions)
 	}
 	for line := range strings.Lines(err.Error()) {
 		if line = strings.TrimSpace(line); line != "" {
