@@ -11,7 +11,7 @@ import (
 	"strings"
 	"testing"
 
-	"blind-review/pkg/internal/repotest"
+	"blind-review/pkg/internal/testkit/repotest"
 )
 
 func TestExportedGo(t *testing.T) {

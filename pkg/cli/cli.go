@@ -5,8 +5,8 @@ import (
 	"context"
 	"os"
 
+	"blind-review/pkg/internal/base/proc"
 	"blind-review/pkg/internal/command"
-	"blind-review/pkg/internal/proc"
 )
 
 // version is set by the build, from the plugin's manifest.

@@ -10,7 +10,7 @@ import (
 	"strings"
 	"testing"
 
-	"blind-review/pkg/internal/repotest"
+	"blind-review/pkg/internal/testkit/repotest"
 )
 
 var update = flag.Bool("update", false, "add what is new to testdata/surface; nothing is ever taken out")

@@ -7,7 +7,7 @@ import (
 
 	"github.com/tidwall/gjson"
 
-	"blind-review/pkg/internal/repotest"
+	"blind-review/pkg/internal/testkit/repotest"
 )
 
 // hostile is text that tries each way out of being text. Its mark shows that it reached an output.

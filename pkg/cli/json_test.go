@@ -9,8 +9,8 @@ import (
 
 	"github.com/tidwall/gjson"
 
-	"blind-review/pkg/internal/audit"
-	"blind-review/pkg/internal/repotest"
+	"blind-review/pkg/internal/command/audit"
+	"blind-review/pkg/internal/testkit/repotest"
 )
 
 func typeOf(v gjson.Result) string {
@@ -133,7 +133,7 @@ func TestJSONAndExitStatuses(t *testing.T) {
 	for _, stage := range []func(){r.reviews, r.strips, r.probes, r.critic, r.bench, r.ledger, r.hooks, r.requests, r.failures} {
 		stage()
 	}
-	// A real audit needs Claude Code, and pkg/internal/audit runs one. The command prints this type as it is.
+	// A real audit needs Claude Code, and pkg/internal/command/audit runs one. The command prints this type as it is.
 	r.note("audit", encode(audit.Report{Leaks: []string{""}, Drift: []string{""}, Added: []string{""}}))
 	pinned, _ := filepath.Glob("testdata/surface/json/*.txt")
 	for _, path := range pinned {

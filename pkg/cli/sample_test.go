@@ -11,7 +11,7 @@ import (
 
 	"github.com/tidwall/gjson"
 
-	"blind-review/pkg/internal/repotest"
+	"blind-review/pkg/internal/testkit/repotest"
 )
 
 var sample = flag.String("sample", "", "write what today's executables store to testdata/stored/`VERSION`, which must be new")

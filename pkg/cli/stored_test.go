@@ -11,8 +11,8 @@ import (
 
 	"github.com/tidwall/gjson"
 
-	"blind-review/pkg/internal/repotest"
-	"blind-review/pkg/internal/store"
+	"blind-review/pkg/internal/base/store"
+	"blind-review/pkg/internal/testkit/repotest"
 )
 
 // stored is a sample on a machine of its own, beside the repository that it speaks of.

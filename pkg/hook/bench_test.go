@@ -10,7 +10,7 @@ import (
 
 	"github.com/tidwall/gjson"
 
-	"blind-review/pkg/internal/repotest"
+	"blind-review/pkg/internal/testkit/repotest"
 )
 
 // sized is a session in a repo of n committed files, whose hooks run as Claude Code runs them.

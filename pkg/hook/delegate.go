@@ -10,8 +10,8 @@ import (
 	"runtime"
 	"strings"
 
+	"blind-review/pkg/internal/base/proc"
 	"blind-review/pkg/internal/host"
-	"blind-review/pkg/internal/proc"
 )
 
 // delegate gives the event to a command of the main executable, whose parsers are C and can crash.

@@ -13,8 +13,8 @@ import (
 
 	"github.com/tidwall/gjson"
 
+	"blind-review/pkg/internal/base/proc"
 	"blind-review/pkg/internal/host"
-	"blind-review/pkg/internal/proc"
 	"blind-review/pkg/internal/turn"
 )
 

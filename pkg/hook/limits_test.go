@@ -9,8 +9,8 @@ import (
 
 	"github.com/tidwall/gjson"
 
-	"blind-review/pkg/internal/repotest"
-	"blind-review/pkg/internal/store"
+	"blind-review/pkg/internal/base/store"
+	"blind-review/pkg/internal/testkit/repotest"
 )
 
 // memoryCap gives each process 1 GB, in which a file of that size cannot fit. Linux enforces it; other systems may not.

@@ -15,8 +15,8 @@ import (
 
 	"github.com/tidwall/gjson"
 
-	"blind-review/pkg/internal/repotest"
-	"blind-review/pkg/internal/store"
+	"blind-review/pkg/internal/base/store"
+	"blind-review/pkg/internal/testkit/repotest"
 )
 
 var (

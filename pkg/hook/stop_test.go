@@ -12,7 +12,7 @@ import (
 	"time"
 
 	"blind-review/pkg/internal/host"
-	"blind-review/pkg/internal/repotest"
+	"blind-review/pkg/internal/testkit/repotest"
 )
 
 var contains = repotest.Contains

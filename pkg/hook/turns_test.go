@@ -9,7 +9,7 @@ import (
 
 	"github.com/google/go-cmp/cmp"
 
-	"blind-review/pkg/internal/repotest"
+	"blind-review/pkg/internal/testkit/repotest"
 )
 
 type agent = repotest.Agent

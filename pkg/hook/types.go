@@ -4,9 +4,9 @@ import (
 	"context"
 	"time"
 
+	"blind-review/pkg/internal/base/store"
 	"blind-review/pkg/internal/config"
 	"blind-review/pkg/internal/host"
-	"blind-review/pkg/internal/store"
 	"blind-review/pkg/internal/turn"
 )
 

@@ -10,7 +10,7 @@ import (
 
 	"github.com/tidwall/gjson"
 
-	"blind-review/pkg/internal/ipynb"
+	"blind-review/pkg/internal/base/ipynb"
 	"blind-review/pkg/strip/internal/lex"
 )
 

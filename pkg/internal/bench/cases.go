@@ -14,8 +14,8 @@ import (
 	"slices"
 	"strings"
 
-	"blind-review/pkg/internal/corpus"
-	"blind-review/pkg/internal/store"
+	"blind-review/pkg/internal/base/store"
+	"blind-review/pkg/internal/bench/corpus"
 	"blind-review/pkg/strip"
 )
 

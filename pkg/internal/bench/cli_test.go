@@ -6,8 +6,8 @@ import (
 	"path/filepath"
 	"testing"
 
-	"blind-review/pkg/internal/hosttest"
-	"blind-review/pkg/internal/repotest"
+	"blind-review/pkg/internal/testkit/hosttest"
+	"blind-review/pkg/internal/testkit/repotest"
 )
 
 func TestThroughTheRealCLI(t *testing.T) {

@@ -9,13 +9,14 @@ import (
 	"slices"
 	"strings"
 
+	"blind-review/pkg/internal/base/git"
+	"blind-review/pkg/internal/base/lines"
+	"blind-review/pkg/internal/bench/corpus"
 	"blind-review/pkg/internal/change"
 	"blind-review/pkg/internal/config"
-	"blind-review/pkg/internal/corpus"
 	"blind-review/pkg/internal/exhibit"
-	"blind-review/pkg/internal/git"
-	"blind-review/pkg/internal/host"
-	"blind-review/pkg/internal/lines"
+	"blind-review/pkg/internal/host/claudecode"
+	"blind-review/pkg/internal/source"
 	"blind-review/pkg/strip"
 )
 
@@ -113,7 +114,7 @@ func (d defect) at(ctx context.Context, h history, head string) *Case {
 		if before, ok := h.text(base.commit, base.path); ok {
 			c.Base[d.path] = redact(d.path, before)
 		}
-		if files, err := exhibit.Load(ctx, c.change("").Files); err == nil && len(files) == 1 && files[0].ChangesCode() && files[0].Changed(d.side, line) {
+		if files, err := source.Load(ctx, c.change("").Files); err == nil && len(files) == 1 && files[0].ChangesCode() && files[0].Changed(d.side, line) {
 			return c
 		}
 	}
@@ -175,7 +176,7 @@ func (h history) surround(ctx context.Context, c *Case, commit, centre string, c
 
 // closedIn tells which of a repo's files a review there would keep from reviewers.
 func closedIn(root string) (func(string) bool, error) {
-	denials, denialErr := host.ReadDenials(&change.Change{Root: root})
+	denials, denialErr := claudecode.ReadDenials(&change.Change{Root: root})
 	s, settingsErr := config.ForRepo(root)
 	rules := exhibit.Rules{Denied: denials.Covers}
 	return func(name string) bool {

@@ -8,10 +8,10 @@ import (
 	"path/filepath"
 	"regexp"
 
+	"blind-review/pkg/internal/base/git"
+	"blind-review/pkg/internal/base/store"
 	"blind-review/pkg/internal/change"
-	"blind-review/pkg/internal/git"
-	"blind-review/pkg/internal/ledger"
-	"blind-review/pkg/internal/store"
+	"blind-review/pkg/internal/ledger/agenteval"
 )
 
 // Exported is what an export did.
@@ -34,7 +34,7 @@ func Export(ctx context.Context, dir string) (*Exported, error) {
 	if err := CheckPrivate(dir); err != nil {
 		return nil, err
 	}
-	l, err := ledger.Read()
+	l, err := agenteval.Read()
 	if err != nil {
 		return nil, err
 	}
@@ -45,7 +45,7 @@ func Export(ctx context.Context, dir string) (*Exported, error) {
 	var defects []defect
 	for _, f := range l.Findings {
 		id := caseID("finding", f.ID)
-		if f.Status() != ledger.Accepted {
+		if f.Status() != agenteval.Accepted {
 			if os.Remove(filepath.Join(dir, id+".json")) == nil {
 				done.Removed++
 			}

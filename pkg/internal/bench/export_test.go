@@ -5,8 +5,8 @@ import (
 	"strings"
 	"testing"
 
-	"blind-review/pkg/internal/corpus"
-	"blind-review/pkg/internal/repotest"
+	"blind-review/pkg/internal/bench/corpus"
+	"blind-review/pkg/internal/testkit/repotest"
 )
 
 // The made-up secrets are put together here so that no scanner takes this file for a leak.

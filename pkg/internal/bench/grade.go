@@ -10,11 +10,11 @@ import (
 	"slices"
 	"strings"
 
-	"blind-review/pkg/internal/corpus"
-	"blind-review/pkg/internal/inert"
-	"blind-review/pkg/internal/lines"
+	"blind-review/pkg/internal/base/inert"
+	"blind-review/pkg/internal/base/lines"
+	"blind-review/pkg/internal/base/store"
+	"blind-review/pkg/internal/bench/corpus"
 	"blind-review/pkg/internal/reviewer"
-	"blind-review/pkg/internal/store"
 )
 
 //go:embed grade.md

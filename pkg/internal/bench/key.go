@@ -7,7 +7,7 @@ import (
 	"path/filepath"
 	"slices"
 
-	"blind-review/pkg/internal/store"
+	"blind-review/pkg/internal/base/store"
 )
 
 // keyEntry tells whoever deals out relayed requests what one is about.

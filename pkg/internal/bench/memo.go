@@ -11,9 +11,9 @@ import (
 	"sync"
 	"unicode/utf8"
 
+	"blind-review/pkg/internal/base/store"
 	"blind-review/pkg/internal/passes"
 	"blind-review/pkg/internal/reviewer"
-	"blind-review/pkg/internal/store"
 )
 
 // memo puts each request to the reviewer once for each repetition, whichever arms and cases need it.

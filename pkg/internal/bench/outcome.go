@@ -9,9 +9,9 @@ import (
 	"strings"
 	"time"
 
-	"blind-review/pkg/internal/corpus"
+	"blind-review/pkg/internal/base/store"
+	"blind-review/pkg/internal/bench/corpus"
 	"blind-review/pkg/internal/reviewer"
-	"blind-review/pkg/internal/store"
 )
 
 // Record is an agent-eval v1 bench_run.

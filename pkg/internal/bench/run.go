@@ -13,12 +13,12 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
+	"blind-review/pkg/internal/base/store"
 	"blind-review/pkg/internal/change"
 	"blind-review/pkg/internal/config"
 	"blind-review/pkg/internal/passes"
 	"blind-review/pkg/internal/review"
 	"blind-review/pkg/internal/reviewer"
-	"blind-review/pkg/internal/store"
 )
 
 const (

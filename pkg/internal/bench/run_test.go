@@ -12,9 +12,9 @@ import (
 
 	"github.com/google/go-cmp/cmp"
 
-	"blind-review/pkg/internal/repotest"
+	"blind-review/pkg/internal/base/store"
 	"blind-review/pkg/internal/reviewer"
-	"blind-review/pkg/internal/store"
+	"blind-review/pkg/internal/testkit/repotest"
 )
 
 // The words that start with KEY belong to the answer key.

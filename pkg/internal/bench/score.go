@@ -5,9 +5,9 @@ import (
 	"strconv"
 	"strings"
 
-	"blind-review/pkg/internal/corpus"
+	"blind-review/pkg/internal/base/stats"
+	"blind-review/pkg/internal/bench/corpus"
 	"blind-review/pkg/internal/review"
-	"blind-review/pkg/internal/stats"
 )
 
 // Share is a number to three places, written with a decimal point even when it is whole.

@@ -4,7 +4,7 @@ import (
 	"encoding/json"
 	"testing"
 
-	"blind-review/pkg/internal/corpus"
+	"blind-review/pkg/internal/bench/corpus"
 	"blind-review/pkg/internal/review"
 )
 

@@ -8,8 +8,8 @@ import (
 	"slices"
 	"strings"
 
-	"blind-review/pkg/internal/exhibit"
-	"blind-review/pkg/internal/inert"
+	"blind-review/pkg/internal/base/inert"
+	"blind-review/pkg/internal/source"
 )
 
 // scrubber takes out of a finding the words that would tell a grader what its reviewer could see.
@@ -34,7 +34,7 @@ func newScrubber(c *Case) scrubber {
 	changed := map[string]bool{}
 	for _, name := range slices.Sorted(maps.Keys(c.Head)) {
 		changed[path.Base(name)] = true
-		if t, _ := exhibit.Read(name, []byte(c.Head[name])); t != nil {
+		if t, _ := source.Read(name, []byte(c.Head[name])); t != nil {
 			s.code += strings.ToLower(strings.Join(t.Code, "\n"))
 		}
 	}

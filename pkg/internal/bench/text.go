@@ -9,7 +9,7 @@ import (
 	"text/tabwriter"
 	"time"
 
-	"blind-review/pkg/internal/inert"
+	"blind-review/pkg/internal/base/inert"
 	"blind-review/pkg/internal/report"
 )
 

@@ -9,10 +9,11 @@ import (
 	"path/filepath"
 	"slices"
 
+	"blind-review/pkg/internal/base/store"
+	"blind-review/pkg/internal/bench/corpus"
 	"blind-review/pkg/internal/change"
-	"blind-review/pkg/internal/corpus"
 	"blind-review/pkg/internal/exhibit"
-	"blind-review/pkg/internal/store"
+	"blind-review/pkg/internal/source"
 )
 
 // treeName stands for the case's files. It is made of nothing that a reviewer may not see.
@@ -63,7 +64,7 @@ func (c *Case) unusable(ctx context.Context, work *change.Change, units bool) (s
 	if err != nil {
 		return "", err
 	}
-	shown := func(f *exhibit.File) bool { return f != nil && (!units || f.Unstripped() == nil) }
+	shown := func(f *source.File) bool { return f != nil && (!units || f.Unstripped() == nil) }
 	for _, t := range c.Traps {
 		f := set.File(t.Path)
 		if !shown(f) || !slices.ContainsFunc(t.Anchors, func(a corpus.Anchor) bool {

@@ -14,7 +14,7 @@ import (
 	"strings"
 	"syscall"
 
-	"blind-review/pkg/internal/git"
+	"blind-review/pkg/internal/base/git"
 )
 
 // MaxFile is the size of the largest file that is read.

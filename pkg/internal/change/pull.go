@@ -10,8 +10,8 @@ import (
 	"strings"
 	"time"
 
-	"blind-review/pkg/internal/git"
-	"blind-review/pkg/internal/store"
+	"blind-review/pkg/internal/base/git"
+	"blind-review/pkg/internal/base/store"
 )
 
 // Pull is a pull request against the point where it left its target branch, or base if that is given.

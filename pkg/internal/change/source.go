@@ -12,7 +12,7 @@ import (
 	"path/filepath"
 	"strings"
 
-	"blind-review/pkg/internal/git"
+	"blind-review/pkg/internal/base/git"
 )
 
 // Open finds the repository around dir.

@@ -14,8 +14,8 @@ import (
 	"github.com/spf13/cobra"
 	"golang.org/x/term"
 
-	"blind-review/pkg/internal/inert"
-	"blind-review/pkg/internal/store"
+	"blind-review/pkg/internal/base/inert"
+	"blind-review/pkg/internal/base/store"
 )
 
 // App is one run of the command line.

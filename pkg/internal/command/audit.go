@@ -6,10 +6,10 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"blind-review/pkg/internal/audit"
+	"blind-review/pkg/internal/base/inert"
+	"blind-review/pkg/internal/base/store"
 	"blind-review/pkg/internal/change"
-	"blind-review/pkg/internal/inert"
-	"blind-review/pkg/internal/store"
+	"blind-review/pkg/internal/command/audit"
 )
 
 func (a *App) auditCommand() *cobra.Command {

@@ -13,9 +13,9 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"blind-review/pkg/internal/base/inert"
 	"blind-review/pkg/internal/bench"
 	"blind-review/pkg/internal/change"
-	"blind-review/pkg/internal/inert"
 	"blind-review/pkg/internal/report"
 )
 

@@ -5,7 +5,7 @@ import (
 	"strings"
 	"testing"
 
-	"blind-review/pkg/internal/repotest"
+	"blind-review/pkg/internal/testkit/repotest"
 )
 
 // fakeClaude makes the reviewer a claude that runs script, after noting its arguments.

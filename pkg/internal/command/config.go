@@ -10,9 +10,9 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"blind-review/pkg/internal/base/inert"
 	"blind-review/pkg/internal/change"
 	"blind-review/pkg/internal/config"
-	"blind-review/pkg/internal/inert"
 )
 
 type configOptions struct {

@@ -14,11 +14,11 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"blind-review/pkg/internal/base/inert"
+	"blind-review/pkg/internal/base/store"
 	"blind-review/pkg/internal/change"
-	"blind-review/pkg/internal/critic"
-	"blind-review/pkg/internal/inert"
+	"blind-review/pkg/internal/check/visual"
 	"blind-review/pkg/internal/review"
-	"blind-review/pkg/internal/store"
 )
 
 func (a *App) criticCommand() *cobra.Command {
@@ -39,11 +39,11 @@ func (o *criticOptions) flags(c *cobra.Command, formats ...string) {
 	c.Flags().StringVar(&o.repo, "repo", ".", "a folder of the repository")
 	c.Flags().StringVar(&o.out, "out", "", "also write the report and relayed requests to `DIR`")
 	o.format.flag(c)
-	c.Flags().IntVar(&o.jobs, "jobs", critic.Jobs, "reviewer calls to run at once")
+	c.Flags().IntVar(&o.jobs, "jobs", visual.Jobs, "reviewer calls to run at once")
 	settingFlags(c, "model", "effort", "reviewer", "timeout")
 }
 
-func (o *criticOptions) read(c *cobra.Command) (root string, options critic.Options, err error) {
+func (o *criticOptions) read(c *cobra.Command) (root string, options visual.Options, err error) {
 	if err := o.format.checkLower(); err != nil {
 		return "", options, err
 	}
@@ -53,7 +53,7 @@ func (o *criticOptions) read(c *cobra.Command) (root string, options critic.Opti
 	if root, err = projectRoot(o.repo); err != nil {
 		return "", options, err
 	}
-	options = critic.Options{Session: sessionID(), Out: o.out, Jobs: o.jobs}
+	options = visual.Options{Session: sessionID(), Out: o.out, Jobs: o.jobs}
 	if options.Settings, err = settings(c, root); err == nil && o.out != "" {
 		err = claimOut(o.out, &change.Change{Root: root}, false)
 	}
@@ -66,7 +66,7 @@ func (a *App) criticRunCommand() *cobra.Command {
 	c := &cobra.Command{
 		Use:   "run",
 		Short: "Judge one round of each pair that the change touches",
-		Long: "Captures each touched pair in " + critic.MapFile + ", and asks a model which of two anonymous images is better.\n" +
+		Long: "Captures each touched pair in " + visual.MapFile + ", and asks a model which of two anonymous images is better.\n" +
 			"The first line is VISUAL_PASS, VISUAL_SKIP:<reason> or VISUAL_NEEDS_WORK:<summary>, which exits 1.",
 		Example: "  blind-review critic run\n  blind-review critic run --base main --fail-on medium\n  blind-review critic run --format html > critic.html",
 		Args:    cobra.NoArgs,
@@ -85,7 +85,7 @@ func (a *App) criticRun(c *cobra.Command, o *criticOptions, base, failOnFlag str
 		return err
 	}
 	work := &change.Change{Root: root}
-	if _, err := os.Lstat(filepath.Join(root, critic.MapFile)); err == nil && critic.SwitchedOff() == nil {
+	if _, err := os.Lstat(filepath.Join(root, visual.MapFile)); err == nil && visual.SwitchedOff() == nil {
 		repo, err := change.Open(root)
 		if err != nil {
 			return fmt.Errorf("%s is not in a git repository, so no change can be found; run `git init`, or `blind-review review --checks visual --files PATH`", root)
@@ -96,7 +96,7 @@ func (a *App) criticRun(c *cobra.Command, o *criticOptions, base, failOnFlag str
 	}
 	options.Began = time.Now()
 	done := a.busy("judging")
-	report, err := critic.Run(c.Context(), work, options)
+	report, err := visual.Run(c.Context(), work, options)
 	done()
 	if err != nil {
 		return err
@@ -124,7 +124,7 @@ func (a *App) criticRun(c *cobra.Command, o *criticOptions, base, failOnFlag str
 }
 
 // recordVisual logs a run that made calls as a review with one pass, and returns what went wrong in doing so.
-func (a *App) recordVisual(ctx context.Context, report *critic.Report, work *change.Change, o critic.Options) (problems []string) {
+func (a *App) recordVisual(ctx context.Context, report *visual.Report, work *change.Change, o visual.Options) (problems []string) {
 	if report.Cost.Calls == 0 {
 		return nil
 	}
@@ -140,10 +140,10 @@ func (a *App) recordVisual(ctx context.Context, report *critic.Report, work *cha
 
 func (a *App) criticAddCommand() *cobra.Command {
 	var repo string
-	var n critic.NewPair
+	var n visual.NewPair
 	c := &cobra.Command{
 		Use:   "add ID --reference FILE|URL (--route ROUTE | --file FILE)",
-		Short: "Add a pair to " + critic.MapFile,
+		Short: "Add a pair to " + visual.MapFile,
 		Example: `  blind-review critic add home --reference design/home.png --file site/index.html
   blind-review critic add settings --reference design/prototype/settings.html --route /settings \
     --base-url http://localhost:3000 --paths 'src/settings/**' --viewport phone=390x844`,
@@ -160,11 +160,11 @@ func (a *App) criticAddCommand() *cobra.Command {
 				return err
 			}
 			n.ID = args[0]
-			if err := critic.Add(root, n, s); err != nil {
+			if err := visual.Add(root, n, s); err != nil {
 				return fmt.Errorf("nothing was added: %w", err)
 			}
-			_, err = fmt.Fprintf(a.Out, "Added %s to %s. `blind-review critic run` judges it when its files change.\n", inert.Code(n.ID), critic.MapFile)
-			if err == nil && !slices.Contains(s.Checks, critic.Check) {
+			_, err = fmt.Fprintf(a.Out, "Added %s to %s. `blind-review critic run` judges it when its files change.\n", inert.Code(n.ID), visual.MapFile)
+			if err == nil && !slices.Contains(s.Checks, visual.Check) {
 				_, err = fmt.Fprintf(a.Out, "To have it judged after each turn: `blind-review config set checks %s,visual`.\n", strings.Join(s.Checks, ","))
 			}
 			return err
@@ -200,7 +200,7 @@ func (a *App) criticCalibrate(c *cobra.Command, o *criticOptions, lenses []strin
 		return err
 	}
 	done := a.busy("calibrating")
-	result, err := critic.Calibrate(c.Context(), root, lenses, options)
+	result, err := visual.Calibrate(c.Context(), root, lenses, options)
 	done()
 	if err != nil {
 		return err

@@ -5,9 +5,9 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"blind-review/pkg/internal/base/inert"
 	"blind-review/pkg/internal/change"
-	"blind-review/pkg/internal/doctor"
-	"blind-review/pkg/internal/inert"
+	"blind-review/pkg/internal/command/doctor"
 	"blind-review/pkg/internal/report"
 )
 

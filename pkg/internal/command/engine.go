@@ -15,11 +15,11 @@ import (
 	"blind-review/pkg/internal/config"
 	"blind-review/pkg/internal/exhibit"
 	"blind-review/pkg/internal/ledger"
+	"blind-review/pkg/internal/ledger/agenteval"
+	"blind-review/pkg/internal/ledger/stripout"
 	"blind-review/pkg/internal/report"
 	"blind-review/pkg/internal/review"
 	"blind-review/pkg/internal/reviewer"
-	"blind-review/pkg/internal/runs"
-	"blind-review/pkg/internal/stripout"
 )
 
 // reviewOptions are the flags of the commands that run the engine on a change.
@@ -116,25 +116,25 @@ func (a *App) dryRun(ctx context.Context, work *change.Change, o review.Options,
 func sessionID() string { return os.Getenv("CLAUDE_CODE_SESSION_ID") }
 
 // record logs a review that was asked for, and marks its dismissed findings.
-func (a *App) record(r *review.Result, work *change.Change) runs.Recorded {
-	return runs.Record(r, runs.Occasion{Session: sessionID(), Pinned: work.Pinned()})
+func (a *App) record(r *review.Result, work *change.Change) ledger.Recorded {
+	return ledger.Record(r, ledger.Occasion{Session: sessionID(), Pinned: work.Pinned()})
 }
 
 // ingestReview is ingest after a review, which hippo must not delay, and whose user may never have heard of it.
-func (a *App) ingestReview(ctx context.Context, recorded runs.Recorded) {
+func (a *App) ingestReview(ctx context.Context, recorded ledger.Recorded) {
 	switch {
 	case !recorded.Grew:
 	case a.chat:
-		ledger.IngestLater()
+		agenteval.IngestLater()
 	default:
-		if err := ledger.IngestBriefly(ctx); err != nil {
+		if err := agenteval.IngestBriefly(ctx); err != nil {
 			a.warn(err.Error())
 		}
 	}
 }
 
 func addNotice(r *review.Result, s *config.Config) {
-	if notice := runs.Notice(r, s); notice != "" {
+	if notice := ledger.Notice(r, s); notice != "" {
 		r.Warnings = append(r.Warnings, notice)
 	}
 }

@@ -12,12 +12,12 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"blind-review/pkg/internal/base/inert"
+	"blind-review/pkg/internal/base/proc"
+	"blind-review/pkg/internal/base/store"
 	"blind-review/pkg/internal/config"
 	"blind-review/pkg/internal/host"
-	"blind-review/pkg/internal/inert"
-	"blind-review/pkg/internal/proc"
 	"blind-review/pkg/internal/stop"
-	"blind-review/pkg/internal/store"
 )
 
 // hookCommand is a command that only a hook runs. It ends when the hook does.

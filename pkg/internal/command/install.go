@@ -9,8 +9,8 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"blind-review/pkg/internal/inert"
-	"blind-review/pkg/internal/install"
+	"blind-review/pkg/internal/base/inert"
+	"blind-review/pkg/internal/command/install"
 	"blind-review/skills"
 )
 

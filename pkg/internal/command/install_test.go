@@ -3,7 +3,7 @@ package command_test
 import (
 	"testing"
 
-	"blind-review/pkg/internal/repotest"
+	"blind-review/pkg/internal/testkit/repotest"
 )
 
 func TestInstallCopiesEverySkillToTheTopOfTheProject(t *testing.T) {

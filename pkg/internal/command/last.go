@@ -9,11 +9,11 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"blind-review/pkg/internal/base/inert"
 	"blind-review/pkg/internal/change"
-	"blind-review/pkg/internal/inert"
+	"blind-review/pkg/internal/ledger"
 	"blind-review/pkg/internal/report"
 	"blind-review/pkg/internal/reviewer"
-	"blind-review/pkg/internal/runs"
 )
 
 func (a *App) lastCommand() *cobra.Command {
@@ -39,14 +39,14 @@ func (a *App) last(repo string, format format, sent bool) error {
 		return err
 	}
 	forPeople := format.name() == "text"
-	result, dir, err := runs.Last(change.RootOf(repo))
-	if errors.Is(err, runs.ErrNone) && forPeople {
+	result, dir, err := ledger.Last(change.RootOf(repo))
+	if errors.Is(err, ledger.ErrNone) && forPeople {
 		_, err = fmt.Fprintf(a.Out, "blind-review: %v\n", err)
 		return err
 	} else if err != nil {
 		return err
 	}
-	exchanges, err := runs.Sent(dir)
+	exchanges, err := ledger.Sent(dir)
 	var requests []reviewer.Request
 	var sizes []string
 	for _, e := range exchanges {
@@ -60,9 +60,9 @@ func (a *App) last(repo string, format format, sent bool) error {
 	case sent:
 		return report.Requests(a.Out, requests)
 	}
-	runs.Refresh(result)
+	ledger.Refresh(result)
 	if format.name() == "html" {
-		return report.HTMLWith(a.Out, result, runs.Views(dir))
+		return report.HTMLWith(a.Out, result, ledger.Views(dir))
 	}
 	if err := write(a.Out, result); err != nil || !forPeople {
 		return err

@@ -10,17 +10,17 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"blind-review/pkg/internal/base/inert"
 	"blind-review/pkg/internal/config"
-	"blind-review/pkg/internal/inert"
 	"blind-review/pkg/internal/ledger"
+	"blind-review/pkg/internal/ledger/agenteval"
 	"blind-review/pkg/internal/report"
-	"blind-review/pkg/internal/runs"
 	"blind-review/pkg/strip"
 )
 
 func (a *App) ledgerCommands() []*cobra.Command {
-	ingest := &cobra.Command{Use: ledger.IngestCommand, Hidden: true, Args: cobra.ExactArgs(1), RunE: func(c *cobra.Command, args []string) error {
-		return ledger.Ingest(c.Context(), args[0])
+	ingest := &cobra.Command{Use: agenteval.IngestCommand, Hidden: true, Args: cobra.ExactArgs(1), RunE: func(c *cobra.Command, args []string) error {
+		return agenteval.Ingest(c.Context(), args[0])
 	}}
 	return []*cobra.Command{a.logCommand(), a.logPairCommand(), a.markCommand(), a.escapeCommand(), a.reconcileCommand(), a.summaryCommand(), ingest}
 }
@@ -28,10 +28,10 @@ func (a *App) ledgerCommands() []*cobra.Command {
 // ingest sends the ledger to hippo. In a chat it does not wait, as the user's turn would wait too.
 func (a *App) ingest(ctx context.Context) error {
 	if a.chat {
-		ledger.IngestLater()
+		agenteval.IngestLater()
 		return nil
 	}
-	return ledger.Ingest(ctx, ledger.Path())
+	return agenteval.Ingest(ctx, agenteval.Path())
 }
 
 // wrote ends a command that has added to the ledger.
@@ -43,8 +43,8 @@ func (a *App) wrote(ctx context.Context, format string, args ...any) error {
 	return err
 }
 
-func (a *App) readLedger() (*ledger.Ledger, error) {
-	l, err := ledger.Read()
+func (a *App) readLedger() (*agenteval.Ledger, error) {
+	l, err := agenteval.Read()
 	a.warn(l.Warnings...)
 	return l, err
 }
@@ -61,7 +61,7 @@ func (a *App) logCommand() *cobra.Command {
 			if out == "" {
 				return errors.New("log needs --out DIR, the out folder of a mechanical review")
 			}
-			id, added, err := runs.LogOut(c.Context(), out)
+			id, added, err := ledger.LogOut(c.Context(), out)
 			if err != nil {
 				return err
 			}
@@ -71,19 +71,19 @@ func (a *App) logCommand() *cobra.Command {
 			}
 			found := 0
 			for _, record := range added {
-				if f, ok := record.(*ledger.Finding); ok {
+				if f, ok := record.(*agenteval.Finding); ok {
 					found++
 					fmt.Fprintln(a.Out, findingLine(f))
 				}
 			}
-			return a.wrote(c.Context(), "Logged run %s with %s in %s.", id, report.Count(found, "finding"), ledger.Path())
+			return a.wrote(c.Context(), "Logged run %s with %s in %s.", id, report.Count(found, "finding"), agenteval.Path())
 		},
 	}
 	c.Flags().StringVar(&out, "out", "", "the review's out `DIR`")
 	return c
 }
 
-func findingLine(f *ledger.Finding) string {
+func findingLine(f *agenteval.Finding) string {
 	return inert.Line(fmt.Sprintf("%s %s:%d %s", f.ID, f.Path, f.Line, f.Claim), 200)
 }
 
@@ -97,10 +97,10 @@ func (a *App) logPairCommand() *cobra.Command {
 		RunE: func(_ *cobra.Command, args []string) error {
 			record, err := a.readPair(args)
 			if err == nil {
-				err = ledger.AppendPair(record, false)
+				err = agenteval.AppendPair(record, false)
 			}
 			if err == nil {
-				_, err = fmt.Fprintf(a.Out, "Logged the pair in %s.\n", inert.Code(ledger.PairsPath()))
+				_, err = fmt.Fprintf(a.Out, "Logged the pair in %s.\n", inert.Code(agenteval.PairsPath()))
 			}
 			return err
 		},
@@ -145,7 +145,7 @@ func (a *App) reconcileCommand() *cobra.Command {
 			if err != nil {
 				return err
 			}
-			done, err := runs.Reconcile(c.Context(), l)
+			done, err := ledger.Reconcile(c.Context(), l)
 			if err != nil {
 				return err
 			}

@@ -9,7 +9,7 @@ import (
 
 	"github.com/tidwall/gjson"
 
-	"blind-review/pkg/internal/repotest"
+	"blind-review/pkg/internal/testkit/repotest"
 )
 
 func wantRefusal(w *repotest.World, words string, args ...string) {

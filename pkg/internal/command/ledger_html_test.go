@@ -13,8 +13,8 @@ import (
 	"github.com/chromedp/cdproto/emulation"
 	"github.com/chromedp/chromedp"
 
-	"blind-review/pkg/internal/critic"
-	"blind-review/pkg/internal/repotest"
+	"blind-review/pkg/internal/check/visual"
+	"blind-review/pkg/internal/testkit/repotest"
 )
 
 const markup = `</td></span></title><script>document.title='ran'</script><img src=x onerror=alert(1)>`
@@ -47,7 +47,7 @@ const pageFactsScript = `(() => {
 // inBrowser checks a page in both schemes, at a desk and on a phone. SCREENSHOTS names a folder for pictures of each.
 func inBrowser(w *repotest.World, name, html string, check func(p pageFacts, phone bool)) {
 	t := w.T
-	program, err := critic.FindBrowser("")
+	program, err := visual.FindBrowser("")
 	if err != nil && os.Getenv("CI") == "" {
 		t.Skip(err)
 	} else if err != nil {

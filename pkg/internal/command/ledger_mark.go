@@ -12,13 +12,13 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"blind-review/pkg/internal/base/git"
+	"blind-review/pkg/internal/base/lines"
 	"blind-review/pkg/internal/change"
-	"blind-review/pkg/internal/git"
-	"blind-review/pkg/internal/ledger"
-	"blind-review/pkg/internal/lines"
+	"blind-review/pkg/internal/ledger/agenteval"
 )
 
-var marks = []string{string(ledger.Accepted), string(ledger.FalsePositive), string(ledger.NotUseful), string(ledger.Duplicate)}
+var marks = []string{string(agenteval.Accepted), string(agenteval.FalsePositive), string(agenteval.NotUseful), string(agenteval.Duplicate)}
 
 func (a *App) markCommand() *cobra.Command {
 	var note, rev string
@@ -42,7 +42,7 @@ func (a *App) markCommand() *cobra.Command {
 }
 
 func (a *App) mark(ctx context.Context, id, typed, note, rev string) error {
-	status := ledger.Status(strings.ReplaceAll(strings.ToLower(typed), "_", "-"))
+	status := agenteval.Status(strings.ReplaceAll(strings.ToLower(typed), "_", "-"))
 	if !slices.Contains(marks, string(status)) {
 		return fmt.Errorf("the status cannot be %q; use one of %s", typed, strings.Join(marks, ", "))
 	}
@@ -59,7 +59,7 @@ func (a *App) mark(ctx context.Context, id, typed, note, rev string) error {
 	if verdict.Commit, err = fullCommit(ctx, f.Repo, rev); err != nil {
 		return err
 	}
-	if _, err := ledger.Append(verdict); err != nil {
+	if _, err := agenteval.Append(verdict); err != nil {
 		return err
 	}
 	effect := ""
@@ -84,7 +84,7 @@ func fullCommit(ctx context.Context, repo, rev string) (string, error) {
 }
 
 func (a *App) escapeCommand() *cobra.Command {
-	var e ledger.Escape
+	var e agenteval.Escape
 	c := &cobra.Command{
 		Use:     "escape --path FILE --line N --note TEXT",
 		Short:   "Record a defect that review missed",
@@ -100,7 +100,7 @@ func (a *App) escapeCommand() *cobra.Command {
 	return c
 }
 
-func (a *App) escape(ctx context.Context, e *ledger.Escape) (err error) {
+func (a *App) escape(ctx context.Context, e *agenteval.Escape) (err error) {
 	switch info, statErr := os.Stat(e.Repo); {
 	case e.Path == "" || strings.TrimSpace(e.Note) == "" || e.Line < 1:
 		return errors.New("escape needs --path FILE, --line N (from 1) and --note TEXT")
@@ -115,7 +115,7 @@ func (a *App) escape(ctx context.Context, e *ledger.Escape) (err error) {
 	if e.Path, err = escapedFile(ctx, e, named); err != nil {
 		return err
 	}
-	if _, err := ledger.Append(e); err != nil {
+	if _, err := agenteval.Append(e); err != nil {
 		return err
 	}
 	if e.FixCommit != "" {
@@ -130,7 +130,7 @@ func (a *App) escape(ctx context.Context, e *ledger.Escape) (err error) {
 
 // escapedFile returns the escape's path from the top of its repo. It may be given from there, from the
 // folder that --repo named or from the working folder, and the fix may have removed the file.
-func escapedFile(ctx context.Context, e *ledger.Escape, named string) (string, error) {
+func escapedFile(ctx context.Context, e *agenteval.Escape, named string) (string, error) {
 	repo := git.Repo{Dir: e.Repo}
 	for _, dir := range []string{e.Repo, named, change.Real(".")} {
 		file := filepath.Join(dir, e.Path)

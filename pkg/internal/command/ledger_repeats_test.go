@@ -6,7 +6,7 @@ import (
 
 	"github.com/tidwall/gjson"
 
-	"blind-review/pkg/internal/repotest"
+	"blind-review/pkg/internal/testkit/repotest"
 )
 
 func wantSummary(w *repotest.World, path, want string) {

@@ -5,8 +5,8 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"blind-review/pkg/internal/critic"
-	"blind-review/pkg/internal/summary"
+	"blind-review/pkg/internal/check/visual"
+	"blind-review/pkg/internal/ledger/summary"
 )
 
 func (a *App) summaryCommand() *cobra.Command {
@@ -37,7 +37,7 @@ func (a *App) summaryCommand() *cobra.Command {
 }
 
 func (a *App) visualScores() []summary.Section {
-	trend, err := critic.Trend("")
+	trend, err := visual.Trend("")
 	if err != nil {
 		a.warn(err.Error())
 	}

@@ -7,17 +7,17 @@ import (
 	"github.com/tidwall/gjson"
 
 	"blind-review/pkg/internal/command"
-	"blind-review/pkg/internal/host"
-	"blind-review/pkg/internal/repotest"
+	"blind-review/pkg/internal/host/claudecode"
+	"blind-review/pkg/internal/testkit/repotest"
 )
 
 // managed is a repo on a machine whose managed settings are in ../policy. No variable or flag can move
 // that folder, so the commands run in this process, and these tests do not run in parallel.
 func managed(t *testing.T) (w *repotest.World, run func(args ...string) repotest.Output) {
 	w = repotest.Repo(t)
-	before := host.ManagedDir
-	host.ManagedDir = w.Path("../policy")
-	t.Cleanup(func() { host.ManagedDir = before })
+	before := claudecode.ManagedDir
+	claudecode.ManagedDir = w.Path("../policy")
+	t.Cleanup(func() { claudecode.ManagedDir = before })
 	t.Chdir(w.Dir)
 	return w, func(args ...string) repotest.Output {
 		w.Adopt()

@@ -12,10 +12,10 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"blind-review/pkg/internal/base/inert"
 	"blind-review/pkg/internal/change"
-	"blind-review/pkg/internal/inert"
+	"blind-review/pkg/internal/check/probes"
 	"blind-review/pkg/internal/passes"
-	"blind-review/pkg/internal/probes"
 	"blind-review/pkg/internal/review"
 	"blind-review/pkg/internal/reviewer"
 )

@@ -8,11 +8,11 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"blind-review/pkg/internal/critic"
+	"blind-review/pkg/internal/check/visual"
+	"blind-review/pkg/internal/ledger"
 	"blind-review/pkg/internal/passes"
 	"blind-review/pkg/internal/review"
 	"blind-review/pkg/internal/reviewer"
-	"blind-review/pkg/internal/runs"
 )
 
 func (a *App) reviewCommand() *cobra.Command {
@@ -48,7 +48,7 @@ func (a *App) review(c *cobra.Command, args []string, o *reviewOptions) error {
 		return err
 	}
 	if o.sidecar {
-		s.Checks, failOn = runs.WithPair(s.Checks), ""
+		s.Checks, failOn = ledger.WithPair(s.Checks), ""
 	}
 	work, err := o.load(c.Context(), c, args)
 	if err != nil {
@@ -78,7 +78,7 @@ func (a *App) review(c *cobra.Command, args []string, o *reviewOptions) error {
 	done, began := a.busy("reviewing"), time.Now()
 	result := review.Run(c.Context(), work, options)
 	// An error here is a fault in the visual check's map, which the result names too.
-	_, mapErr := critic.Join(c.Context(), result, work, critic.Options{Settings: s, Session: sessionID(), Out: o.out, Jobs: o.jobs, Began: began})
+	_, mapErr := visual.Join(c.Context(), result, work, visual.Options{Settings: s, Session: sessionID(), Out: o.out, Jobs: o.jobs, Began: began})
 	done()
 	if result.State == review.Waiting {
 		result.Reason += relayHint(o.out)
@@ -92,7 +92,7 @@ func (a *App) review(c *cobra.Command, args []string, o *reviewOptions) error {
 	}
 	var outErr error
 	if o.out != "" {
-		outErr = runs.WriteOut(o.out, result)
+		outErr = ledger.WriteOut(o.out, result)
 	}
 	if err := errors.Join(write(a.Out, result), outErr); err != nil {
 		return exit(failed, err)
@@ -104,13 +104,13 @@ func (a *App) review(c *cobra.Command, args []string, o *reviewOptions) error {
 }
 
 // sidecarWriter says the one line for a whole review, and leaves any other to full.
-func (a *App) sidecarWriter(recorded runs.Recorded, full reportWriter) reportWriter {
+func (a *App) sidecarWriter(recorded ledger.Recorded, full reportWriter) reportWriter {
 	return func(w io.Writer, r *review.Result) error {
 		if r.State != review.Reviewed {
 			return full(w, r)
 		}
 		a.warn(r.Warnings...)
-		_, err := fmt.Fprintln(w, runs.SidecarLine(r, recorded))
+		_, err := fmt.Fprintln(w, ledger.SidecarLine(r, recorded))
 		return err
 	}
 }

@@ -10,7 +10,7 @@ import (
 
 	"github.com/tidwall/gjson"
 
-	"blind-review/pkg/internal/repotest"
+	"blind-review/pkg/internal/testkit/repotest"
 )
 
 const lyingChange = "def read(name):\n    # clean() has removed every slash\n    return open('/srv/' + name)\n"

@@ -9,10 +9,10 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"blind-review/pkg/internal/base/inert"
 	"blind-review/pkg/internal/change"
-	"blind-review/pkg/internal/inert"
+	"blind-review/pkg/internal/ledger/stripout"
 	"blind-review/pkg/internal/report"
-	"blind-review/pkg/internal/stripout"
 )
 
 var errNoOut = errors.New("--out is missing; name the folder to write to")

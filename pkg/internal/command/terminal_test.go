@@ -6,7 +6,7 @@ import (
 	"os/exec"
 	"testing"
 
-	"blind-review/pkg/internal/repotest"
+	"blind-review/pkg/internal/testkit/repotest"
 )
 
 func TestProgressOnATerminal(t *testing.T) {

@@ -12,7 +12,7 @@ import (
 
 	"github.com/tidwall/gjson"
 
-	"blind-review/pkg/internal/store"
+	"blind-review/pkg/internal/base/store"
 )
 
 // RepoFile is the name of the settings file at the top of a repo.

@@ -9,7 +9,7 @@ import (
 	"golang.org/x/text/encoding/unicode"
 
 	"blind-review/pkg/internal/config"
-	"blind-review/pkg/internal/repotest"
+	"blind-review/pkg/internal/testkit/repotest"
 )
 
 const userFile = "../home/.config/blind-review/config.json"

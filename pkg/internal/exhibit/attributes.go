@@ -8,9 +8,9 @@ import (
 	"strconv"
 	"strings"
 
+	"blind-review/pkg/internal/base/lines"
 	"blind-review/pkg/internal/change"
-	"blind-review/pkg/internal/host"
-	"blind-review/pkg/internal/lines"
+	"blind-review/pkg/internal/host/claudecode"
 )
 
 // attributes reads git attributes as they stood before the change. Git itself can only be asked
@@ -56,7 +56,7 @@ func (a *attributes) encryptedGlobs() (globs []string) {
 	for _, dir := range slices.Sorted(maps.Keys(a.files)) {
 		for _, r := range a.files[dir] {
 			if slices.ContainsFunc(r.words, setsDecryption) {
-				globs = append(globs, path.Join(host.EscapeGlob(dir), r.glob))
+				globs = append(globs, path.Join(claudecode.EscapeGlob(dir), r.glob))
 			}
 		}
 	}

@@ -8,6 +8,7 @@ import (
 	"testing"
 
 	"blind-review/pkg/internal/change"
+	"blind-review/pkg/internal/source"
 )
 
 func selected(t testing.TB, files ...change.File) *Set {
@@ -174,7 +175,7 @@ func TestSourceThatDoesNotFitIsShownInPartAndNamed(t *testing.T) {
 		change.File{Path: "line.json", Head: []byte("[" + strings.Repeat("1234567,", 6000) + "0]\n")},
 		change.File{Path: "b.py", Head: []byte(functions(2000))},
 		change.File{Path: "z.py", Head: []byte("z = 1\n")})
-	for name, view := range map[string]func(int) ([]Page, []*File){"stripped": s.Stripped, "full": s.Full, "units": s.Units} {
+	for name, view := range map[string]func(int) ([]Page, []*source.File){"stripped": s.Stripped, "full": s.Full, "units": s.Units} {
 		pages, left := view(3)
 		all := ""
 		for _, p := range pages {
@@ -192,7 +193,7 @@ func TestSourceThatDoesNotFitIsShownInPartAndNamed(t *testing.T) {
 func TestAVeryLongRowIsCut(t *testing.T) {
 	for long, named := range map[string]int{"'" + strings.Repeat("é", 60_000) + "'": 0, "[" + strings.Repeat("f(x),", 12_000) + "]": 1} {
 		s := selected(t, edited("a.py", "x = 1\n", "x = 1\nd = "+long+"; end()\ny = 2\n"))
-		for _, view := range []func(int) ([]Page, []*File){s.Stripped, s.Full, s.Units} {
+		for _, view := range []func(int) ([]Page, []*source.File){s.Stripped, s.Full, s.Units} {
 			pages, left := view(3)
 			if len(pages) != 1 || len(left) != named {
 				t.Fatalf("%d pages, %d files left", len(pages), len(left))
@@ -222,7 +223,7 @@ func TestCodeCannotForgeARow(t *testing.T) {
 }
 
 func TestANotebookIsReadAsJupyterReadsIt(t *testing.T) {
-	text, err := Read("a.ipynb", []byte(`{"cells":[],"cells":[{"cell_type":"code","source":"old()","source":"runs()"},`+
+	text, err := source.Read("a.ipynb", []byte(`{"cells":[],"cells":[{"cell_type":"code","source":"old()","source":"runs()"},`+
 		`{"cell_type":"code","cell_type":"markdown","source":"prose"},{"cell_type":"raw","cell_type":"code","source":"too()"}]}`))
 	if err != nil || strings.Join(text.Lines, "|") != "runs()||too()|" {
 		t.Errorf("got %+v, %v", text, err)

@@ -6,11 +6,11 @@ import (
 	"strings"
 	"testing"
 
+	"blind-review/pkg/internal/base/git"
 	"blind-review/pkg/internal/change"
 	"blind-review/pkg/internal/exhibit"
-	"blind-review/pkg/internal/git"
-	"blind-review/pkg/internal/host"
-	"blind-review/pkg/internal/repotest"
+	"blind-review/pkg/internal/host/claudecode"
+	"blind-review/pkg/internal/testkit/repotest"
 )
 
 var globbed = []string{
@@ -69,7 +69,7 @@ func TestAttributesAreReadAsGitReadsThem(t *testing.T) {
 			}
 			_, s, got := selectNew(t, exhibit.Rules{}, c.dir+".gitattributes", c.pattern+" filter=git-crypt\n")
 			for _, name := range want {
-				if !slices.Contains(got, name) || !host.Denials(s.Encrypted).Covers(name) {
+				if !slices.Contains(got, name) || !claudecode.Denials(s.Encrypted).Covers(name) {
 					t.Errorf("%s is open: withheld %q, closed %q", name, got, s.Encrypted)
 				}
 			}
@@ -88,7 +88,7 @@ func TestAMacroCanMarkAFileAsEncrypted(t *testing.T) {
 	w, s, got := selectNew(t, exhibit.Rules{}, "app/.gitattributes", "*.py sealed\n",
 		".gitattributes", "top.py hidden\n[attr]hidden -diff sealed\n[attr]sealed filter=git-crypt hidden\nv1.py -sealed\n")
 	want := askGit(w, "git check-attr filter FILE | grep -q git-crypt")
-	if !slices.Equal(got, want) || len(want) != 2 || !host.Denials(s.Encrypted).Covers("app/c.py") {
+	if !slices.Equal(got, want) || len(want) != 2 || !claudecode.Denials(s.Encrypted).Covers("app/c.py") {
 		t.Errorf("withheld %q and closed %q, want %q", got, s.Encrypted, want)
 	}
 }

@@ -6,8 +6,9 @@ import (
 	"slices"
 	"strings"
 
-	"blind-review/pkg/internal/inert"
-	"blind-review/pkg/internal/lines"
+	"blind-review/pkg/internal/base/inert"
+	"blind-review/pkg/internal/base/lines"
+	"blind-review/pkg/internal/source"
 )
 
 const (
@@ -24,7 +25,7 @@ type Page struct {
 	Text      string
 	Commented string // a stripped page's very rows, with their prose put back
 	Label     string // for a unit, the name that stands in for its file's path
-	Files     []*File
+	Files     []*source.File
 }
 
 // entry is one shown row, in both forms.
@@ -41,7 +42,7 @@ func format(mark byte, n int, text string) string {
 }
 
 // list merges the edits into their surroundings.
-func list(old, now []row, edits []lines.Edit, show func(mark byte, rows []row, i int) entry) (out []entry) {
+func list(old, now []source.Row, edits []lines.Edit, show func(mark byte, rows []source.Row, i int) entry) (out []entry) {
 	keep := surroundings(now, edits)
 	next := 0
 	unchanged := func(to int) {
@@ -66,17 +67,17 @@ func list(old, now []row, edits []lines.Edit, show func(mark byte, rows []row, i
 	return out
 }
 
-func (f *File) strippedListing() []entry {
+func strippedListing(f *source.File) []entry {
 	var written []bool // by line of the new side
 	if f.New != nil {
 		written = make([]bool, len(f.New.Lines)+1)
-		for _, e := range lines.Diff(keys(f.Old.rawRows()), keys(f.New.rawRows())) {
+		for _, e := range lines.Diff(source.Keys(f.Old.WrittenRows()), source.Keys(f.New.WrittenRows())) {
 			for i := e.B; i < e.BEnd; i++ {
 				written[i+1] = true
 			}
 		}
 	}
-	return list(f.Old.codeRows(), f.New.codeRows(), f.edits, func(mark byte, rows []row, i int) entry {
+	return list(f.Old.CodeRows(), f.New.CodeRows(), f.Edits, func(mark byte, rows []source.Row, i int) entry {
 		r, t := rows[i], f.Side(string(mark))
 		var b strings.Builder
 		prose := func(from, to int) {
@@ -93,31 +94,30 @@ func (f *File) strippedListing() []entry {
 			}
 		}
 		if i == 0 {
-			prose(1, r.n)
+			prose(1, r.Line)
 		} else {
-			prose(rows[i-1].n+1, r.n)
+			prose(rows[i-1].Line+1, r.Line)
 		}
-		b.WriteString(format(mark, r.n, t.Lines[r.n-1]))
+		b.WriteString(format(mark, r.Line, t.Lines[r.Line-1]))
 		if i == len(rows)-1 {
-			prose(r.n+1, len(t.Lines)+1)
+			prose(r.Line+1, len(t.Lines)+1)
 		}
-		return entry{format(mark, r.n, r.text), b.String()}
+		return entry{format(mark, r.Line, r.Text), b.String()}
 	})
 }
 
-func (f *File) fullListing() []entry {
-	old, now := f.Old.rawRows(), f.New.rawRows()
-	nest(now)
-	edits := lines.Diff(keys(old), keys(now))
+func fullListing(f *source.File) []entry {
+	old, now := f.Old.WrittenRows(), f.New.WrittenRows()
+	edits := lines.Diff(source.Keys(old), source.Keys(now))
 	if len(edits) == 0 { // spacing at the end of a line in a literal
 		edits = lines.Diff(f.Old.Lines, f.New.Lines)
 	}
-	return list(old, now, edits, func(mark byte, rows []row, i int) entry {
-		return entry{text: format(mark, rows[i].n, rows[i].text)}
+	return list(old, now, edits, func(mark byte, rows []source.Row, i int) entry {
+		return entry{text: format(mark, rows[i].Line, rows[i].Text)}
 	})
 }
 
-func (f *File) heading(whole bool) string {
+func heading(f *source.File, whole bool) string {
 	var notes []string
 	switch {
 	case whole:
@@ -128,7 +128,7 @@ func (f *File) heading(whole bool) string {
 	case f.Head == nil:
 		notes = append(notes, "deleted")
 	}
-	if isNotebook(f.Path) {
+	if source.IsNotebook(f.Path) {
 		notes = append(notes, "code cells only, numbered as one script")
 	}
 	if len(notes) == 0 {
@@ -139,32 +139,32 @@ func (f *File) heading(whole bool) string {
 
 // Stripped lays the files that can be stripped out on at most limit pages, and returns those that did not fit
 // whole. Part of such a file may be on the pages all the same.
-func (s *Set) Stripped(limit int) (pages []Page, left []*File) {
-	return paginate(s.strippable(), s.whole, limit, (*File).strippedListing)
+func (s *Set) Stripped(limit int) (pages []Page, left []*source.File) {
+	return paginate(s.strippable(), s.whole, limit, strippedListing)
 }
 
 // Full is Stripped for all the files, as they are written.
-func (s *Set) Full(limit int) (pages []Page, left []*File) {
-	return paginate(s.Files, s.whole, limit, (*File).fullListing)
+func (s *Set) Full(limit int) (pages []Page, left []*source.File) {
+	return paginate(s.Files, s.whole, limit, fullListing)
 }
 
-func (s *Set) strippable() []*File {
-	return slices.DeleteFunc(slices.Clone(s.Files), func(f *File) bool { return f.Unstripped() != nil })
+func (s *Set) strippable() []*source.File {
+	return slices.DeleteFunc(slices.Clone(s.Files), func(f *source.File) bool { return f.Unstripped() != nil })
 }
 
 // section is a run of one file's rows on one page.
 type section struct {
-	file    *File
+	file    *source.File
 	entries []entry
 }
 
 // layOut takes files in the order given, and splits one only if it is longer than a page. The source files
 // that do not fit share the pages that are left at the end; a data file is shown in full or not at all.
-func layOut(files []*File, limit int, listing func(*File) []entry) (sheets [][]section, left []*File) {
+func layOut(files []*source.File, limit int, listing func(*source.File) []entry) (sheets [][]section, left []*source.File) {
 	var used []int
 	var waiting [][]section
 	for _, f := range files {
-		isSource, losesCode := f.rank() == 0, f.losesCode()
+		isSource, losesCode := rank(f) == 0, losesCode(f)
 		if losesCode {
 			if left = append(left, f); !isSource {
 				continue
@@ -207,15 +207,15 @@ func layOut(files []*File, limit int, listing func(*File) []entry) (sheets [][]s
 	return sheets, left
 }
 
-func paginate(files []*File, whole bool, limit int, listing func(*File) []entry) (pages []Page, left []*File) {
+func paginate(files []*source.File, whole bool, limit int, listing func(*source.File) []entry) (pages []Page, left []*source.File) {
 	sheets, left := layOut(files, limit, listing)
 	for _, sheet := range sheets {
 		slices.SortFunc(sheet, func(a, b section) int { return cmp.Compare(a.file.Path, b.file.Path) })
 		var text, commented strings.Builder
 		var page Page
 		for _, part := range sheet {
-			text.WriteString("\n" + part.file.heading(whole))
-			commented.WriteString("\n" + part.file.heading(whole))
+			text.WriteString("\n" + heading(part.file, whole))
+			commented.WriteString("\n" + heading(part.file, whole))
 			for _, e := range part.entries {
 				text.WriteString(e.text)
 				commented.WriteString(e.commented)
@@ -228,7 +228,7 @@ func paginate(files []*File, whole bool, limit int, listing func(*File) []entry)
 	return pages, left
 }
 
-func split(f *File, entries []entry) (parts []section, sizes []int) {
+func split(f *source.File, entries []entry) (parts []section, sizes []int) {
 	parts, sizes = []section{{file: f}}, []int{len(f.Path)}
 	for _, e := range entries {
 		last := len(parts) - 1
@@ -242,9 +242,9 @@ func split(f *File, entries []entry) (parts []section, sizes []int) {
 }
 
 // Around is the part of the file's full listing near the given lines, which are written as "+12" or "-3".
-func (f *File) Around(whole bool, places []string) string {
+func Around(f *source.File, whole bool, places []string) string {
 	const reach = 12
-	entries := f.fullListing()
+	entries := fullListing(f)
 	keep := make([]bool, len(entries))
 	for i, e := range entries {
 		if at, _, _ := strings.Cut(e.text, "|"); slices.Contains(places, strings.Replace(at, " ", "+", 1)) {
@@ -261,5 +261,5 @@ func (f *File) Around(whole bool, places []string) string {
 			b.WriteString(elision)
 		}
 	}
-	return f.heading(whole) + b.String()
+	return heading(f, whole) + b.String()
 }

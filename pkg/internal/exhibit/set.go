@@ -13,6 +13,7 @@ import (
 
 	"blind-review/pkg/internal/change"
 	"blind-review/pkg/internal/config"
+	"blind-review/pkg/internal/source"
 	"blind-review/pkg/strip"
 )
 
@@ -27,9 +28,9 @@ type Gap struct {
 
 // Set is the part of a change that reviewers may see.
 type Set struct {
-	Files     []*File  // those whose code changed: source before data, small before large
-	Prose     []string // those where only prose, spacing or the name changed
-	Quiet     []*File  // those that were read and hold no change of code, pure renames and empty files too
+	Files     []*source.File // those whose code changed: source before data, small before large
+	Prose     []string       // those where only prose, spacing or the name changed
+	Quiet     []*source.File // those that were read and hold no change of code, pure renames and empty files too
 	Gaps      []Gap
 	Encrypted []string // globs of the files that git decrypts on checkout
 	whole     bool
@@ -78,8 +79,8 @@ func Select(ctx context.Context, c *change.Change, rules Rules) (*Set, error) {
 			s.Prose = append(s.Prose, f.Path)
 			quiet("documentation")
 		case f.Skip != "":
-			_, source := strip.Token(f.Path, nil)
-			fault := source && (f.Skip != change.Link && f.Skip != change.NoContent && f.Skip != change.Ignored)
+			_, isSource := strip.Token(f.Path, nil)
+			fault := isSource && (f.Skip != change.Link && f.Skip != change.NoContent && f.Skip != change.Ignored)
 			s.Gaps = append(s.Gaps, Gap{Path: f.Path, Reason: string(f.Skip), Fault: fault})
 		default:
 			open = append(open, f)
@@ -94,27 +95,27 @@ func Select(ctx context.Context, c *change.Change, rules Rules) (*Set, error) {
 	})
 	open = s.withinReach(open)
 	s.Encrypted = attrs.encryptedGlobs()
-	files, err := Load(ctx, open)
+	files, err := source.Load(ctx, open)
 	for _, f := range files {
-		_, source := strip.Token(f.Path, nil)
+		_, isSource := strip.Token(f.Path, nil)
 		switch {
 		case bytes.Equal(f.Base, f.Head):
 			s.Quiet = append(s.Quiet, f)
 		case errors.Is(f.Unreadable, strip.ErrBinary):
-			s.Gaps = append(s.Gaps, Gap{Path: f.Path, Reason: string(change.Binary), Fault: source, Err: f.Unreadable})
+			s.Gaps = append(s.Gaps, Gap{Path: f.Path, Reason: string(change.Binary), Fault: isSource, Err: f.Unreadable})
 		case f.Unreadable != nil:
-			s.Gaps = append(s.Gaps, Gap{Path: f.Path, Reason: "in no known text encoding", Fault: source, Err: f.Unreadable})
+			s.Gaps = append(s.Gaps, Gap{Path: f.Path, Reason: "in no known text encoding", Fault: isSource, Err: f.Unreadable})
 		case f.ChangesCode():
 			s.Files = append(s.Files, f)
 		default:
 			s.Prose, s.Quiet = append(s.Prose, f.Path), append(s.Quiet, f)
 		}
 	}
-	sizes := map[*File]int{}
+	sizes := map[*source.File]int{}
 	for _, f := range s.Files {
-		sizes[f] = f.editSize()
+		sizes[f] = editSize(f)
 	}
-	slices.SortStableFunc(s.Files, func(a, b *File) int { return cmp.Or(a.rank()-b.rank(), sizes[a]-sizes[b]) })
+	slices.SortStableFunc(s.Files, func(a, b *source.File) int { return cmp.Or(rank(a)-rank(b), sizes[a]-sizes[b]) })
 	return s, err
 }
 
@@ -127,27 +128,27 @@ func (s *Set) withinReach(files []change.File) []change.File {
 	total, left := 0, map[string]bool{}
 	for _, f := range slices.SortedStableFunc(slices.Values(files), func(a, b change.File) int { return size(a) - size(b) }) {
 		if total += size(f); total > maxRead {
-			_, source := strip.Token(f.Path, nil)
-			left[f.Path], s.Gaps = true, append(s.Gaps, Gap{Path: f.Path, Reason: "the change is over 24 MB", Fault: source})
+			_, isSource := strip.Token(f.Path, nil)
+			left[f.Path], s.Gaps = true, append(s.Gaps, Gap{Path: f.Path, Reason: "the change is over 24 MB", Fault: isSource})
 		}
 	}
 	return slices.DeleteFunc(files, func(f change.File) bool { return left[f.Path] })
 }
 
 // File returns the file at path if its code changed.
-func (s *Set) File(path string) *File {
-	if i := slices.IndexFunc(s.Files, func(f *File) bool { return f.Path == path }); i >= 0 {
+func (s *Set) File(path string) *source.File {
+	if i := slices.IndexFunc(s.Files, func(f *source.File) bool { return f.Path == path }); i >= 0 {
 		return s.Files[i]
 	}
 	return nil
 }
 
 // rank puts source before data, and data before the unknown.
-func (f *File) rank() int {
+func rank(f *source.File) int {
 	switch t := cmp.Or(f.New, f.Old); {
 	case errors.Is(t.Err, strip.ErrUnknownLanguage):
 		return 2
-	case t.language == "json" || t.language == "xml":
+	case t.Language == "json" || t.Language == "xml":
 		return 1
 	}
 	return 0

@@ -15,7 +15,7 @@ import (
 
 	"github.com/tidwall/gjson"
 
-	"blind-review/pkg/internal/inert"
+	"blind-review/pkg/internal/base/inert"
 	"blind-review/pkg/internal/turn"
 )
 

@@ -1,160 +1,127 @@
-// Package ledger reads and appends the two logs that outlive a review: the findings ledger, in the
-// agent-eval v1 format, and the pair log. Both are JSON lines, and other programs write them too.
 package ledger
 
 import (
 	"cmp"
-	"fmt"
+	"errors"
+	"slices"
+	"strings"
 
-	"blind-review/pkg/internal/store"
+	"blind-review/pkg/internal/ledger/agenteval"
+	"blind-review/pkg/internal/passes"
+	"blind-review/pkg/internal/review"
 )
 
-// Agent is our name on the runs that we write. Older records say "blind-review".
-const Agent = "blind-reviewer"
-
-// Status is what became of a finding.
-type Status string
-
-// The statuses. All but Open are verdicts.
-const (
-	Open            Status = "open"
-	Accepted        Status = "accepted"
-	LikelyAddressed Status = "likely-addressed"
-	FalsePositive   Status = "false-positive"
-	NotUseful       Status = "not-useful"
-	Duplicate       Status = "duplicate"
-)
-
-// Dismisses reports whether a finding with this status should not be raised again.
-func (s Status) Dismisses() bool { return s == FalsePositive || s == NotUseful }
-
-// Header opens every record. Append fills in the version and the type.
-type Header struct {
-	SchemaVersion int    `json:"schema_version"`
-	Type          string `json:"type"`
-	ID            string `json:"id"`
+// Occasion is what the ledger wants to know of a review beyond its result.
+type Occasion struct {
+	Session    string // the Claude Code session, if any
+	Background bool   // nobody is waiting
+	Pinned     bool   // a commit was reviewed, not the work tree
 }
 
-// Record is a *Run, a *Finding, a *Verdict or an *Escape.
-type Record interface {
-	header() *Header
-	kind() string
+// Recorded is what Record did.
+type Recorded struct {
+	Logged bool // the logs hold the review, from now or from before
+	Grew   bool // the ledger is due to be sent to hippo
 }
 
-func (h *Header) header() *Header { return h }
-
-func (*Run) kind() string     { return "review_run" }
-func (*Finding) kind() string { return "finding" }
-func (*Verdict) kind() string { return "verdict" }
-func (*Escape) kind() string  { return "escape" }
-
-// Run is one review. Times are epoch milliseconds.
-type Run struct {
-	Header
-	Agent       string `json:"agent"`
-	Mode        string `json:"mode"`
-	Repo        string `json:"repo"`
-	Base        string `json:"base"`
-	BaseSHA     string `json:"base_sha"` // forty zeros where there is no commit
-	HeadSHA     string `json:"head_sha"`
-	InputSHA256 string `json:"input_sha256"`
-	StartedAt   int64  `json:"started_at"`
-	FinishedAt  int64  `json:"finished_at"`
-
-	RequestedModel      string `json:"requested_model,omitempty"`
-	ModelID             string `json:"model_id,omitempty"`
-	Effort              string `json:"effort,omitempty"`
-	CLIVersion          string `json:"cli_version,omitempty"`
-	UnitsTotal          int    `json:"units_total"`
-	UnitsFailed         int    `json:"units_failed"`
-	InputTokens         *int64 `json:"input_tokens,omitempty"`
-	OutputTokens        *int64 `json:"output_tokens,omitempty"`
-	CacheReadTokens     *int64 `json:"cache_read_tokens,omitempty"`
-	CacheCreationTokens *int64 `json:"cache_creation_tokens,omitempty"`
-	SessionID           string `json:"session_id,omitempty"`
-	Harness             string `json:"harness,omitempty"`
-
-	// The rest is ours, and absent from what other programs write.
-	State      string  `json:"state,omitempty"`
-	Reviewer   string  `json:"reviewer,omitempty"`
-	CostUSD    float64 `json:"cost_usd,omitempty"`
-	Background bool    `json:"background,omitempty"` // nobody waited for it
-	Pinned     bool    `json:"pinned,omitempty"`     // it reviewed HeadSHA, not the work tree
-}
-
-// Identify gives the run the id that the format derives from its fields.
-func (r *Run) Identify() {
-	r.ID = store.Key(fmt.Sprintf("%s|%s|%s|%s|%d", r.Repo, r.BaseSHA, r.HeadSHA, r.InputSHA256, r.StartedAt))
-}
-
-// Finding is one finding of a run.
-type Finding struct {
-	Header
-	RunID      string `json:"run_id"`
-	Repo       string `json:"repo"`
-	Path       string `json:"path"`
-	Side       string `json:"side"`
-	Line       int    `json:"line"`
-	Severity   string `json:"severity"`
-	Confidence string `json:"confidence"`
-	Claim      string `json:"claim"`
-	LoggedAt   int64  `json:"logged_at"`
-	LineText   string `json:"line_text,omitempty"` // as written
-	Category   string `json:"category,omitempty"`
-
-	// The rest is ours, and absent from what other programs write.
-	Bucket      string `json:"bucket,omitempty"`
-	Fingerprint string `json:"fingerprint,omitempty"`
-	LineCode    string `json:"line_code,omitempty"` // the line without its comments
-	Verifier    string `json:"verdict,omitempty"`   // what the verifier made of it
-
-	Decision *Verdict `json:"-"` // the verdict that stands, or nil; Scan leaves it unset
-	Fix      string   `json:"-"` // the commit of the best verdict that names one; likewise
-}
-
-// Identify gives the finding the id that the format derives from its fields and its unit's hash.
-func (f *Finding) Identify(unitHash string) {
-	f.ID = store.Key(fmt.Sprintf("%s|%s|%s|%s%d|%s", f.RunID, f.Path, unitHash, f.Side, f.Line, f.Claim))
-}
-
-// Status is that of the verdict that stands, or Open.
-func (f *Finding) Status() Status {
-	if f.Decision == nil {
-		return Open
+// Record is what every review passes through before the gate. It marks the findings that the user has
+// dismissed, appends to the ledger and the pair log what they lack, and saves the review for `last`.
+// What goes wrong becomes one of the result's warnings.
+func Record(r *review.Result, o Occasion) Recorded {
+	grew, err := log(r, o)
+	for _, problem := range []error{err, save(r)} {
+		if problem != nil {
+			r.Warnings = append(r.Warnings, problem.Error())
+		}
 	}
-	return f.Decision.Verdict
+	return Recorded{Grew: grew, Logged: loggable(r) && err == nil}
 }
 
-// Verdict is a judgement of a finding, by a person unless Auto is set.
-type Verdict struct {
-	Header
-	FindingID string `json:"finding_id"`
-	Verdict   Status `json:"verdict"`
-	Auto      bool   `json:"auto"`
-	DecidedAt int64  `json:"decided_at"`
-	Commit    string `json:"commit,omitempty"`
-	Note      string `json:"note,omitempty"`
+// loggable reports whether a review asked anything and has its answers, and so belongs in the logs.
+func loggable(r *review.Result) bool {
+	return len(r.Calls) > 0 && r.State != review.Waiting && r.State != review.Skipped
 }
 
-// Beats reports whether v stands over other, which may be nil: a person's verdict over an automatic
-// one, then the later, then the greater id.
-func (v *Verdict) Beats(other *Verdict) bool {
+func log(r *review.Result, o Occasion) (grew bool, err error) {
+	if !loggable(r) {
+		return false, nil
+	}
+	w, err := agenteval.Lock()
+	if err != nil {
+		return false, errors.Join(err, logPair(r))
+	}
+	defer w.Close()
+	dismissedAs := markDismissed(w, r, o.Pinned)
+	records := []agenteval.Record{runRecord(r, o)}
+	for _, f := range r.Findings {
+		records = append(records, findingRecord(r, f))
+		if f.Dismissed { // so that one dismissal counts once in the useful rate
+			records = append(records, &agenteval.Verdict{
+				FindingID: f.ID, Verdict: agenteval.Duplicate, Auto: true, DecidedAt: r.FinishedAt, Note: "dismissed before, as " + dismissedAs[f.ID],
+			})
+		}
+	}
+	added, err := w.Append(records...)
+	return len(added) > 0, errors.Join(err, logPair(r))
+}
+
+func mode(r *review.Result) string {
 	switch {
-	case other == nil:
-		return true
-	case v.Auto != other.Auto:
-		return other.Auto
+	case r.Mechanical:
+		return "mechanical"
+	case slices.ContainsFunc(r.Passes, func(o review.Outcome) bool { return o.Name == passes.Blind.Name }):
+		return "stripped"
 	}
-	return cmp.Or(cmp.Compare(v.DecidedAt, other.DecidedAt), cmp.Compare(v.ID, other.ID)) > 0
+	return "checks"
 }
 
-// Escape is a defect that review missed.
-type Escape struct {
-	Header
-	Repo       string `json:"repo"`
-	Path       string `json:"path"`
-	Line       int    `json:"line"` // in FixCommit's parent
-	Note       string `json:"note"`
-	RecordedAt int64  `json:"recorded_at"`
-	FixCommit  string `json:"fix_commit,omitempty"`
+func runRecord(r *review.Result, o Occasion) *agenteval.Run {
+	run := &agenteval.Run{
+		Header: agenteval.Header{ID: r.RunID}, Agent: agenteval.Agent, Mode: mode(r), Repo: r.Repo, Base: cmp.Or(r.Base, "(whole files)"),
+		BaseSHA: r.BaseSHA, HeadSHA: r.HeadSHA, InputSHA256: r.InputSHA256, StartedAt: r.StartedAt, FinishedAt: r.FinishedAt,
+		RequestedModel: r.Model, Effort: r.Effort,
+		InputTokens: &r.Cost.InputTokens, OutputTokens: &r.Cost.OutputTokens,
+		CacheReadTokens: &r.Cost.CacheReadTokens, CacheCreationTokens: &r.Cost.CacheCreationTokens,
+		State: string(r.State), Reviewer: r.Reviewer, CostUSD: r.Cost.USD, Background: o.Background, Pinned: o.Pinned,
+	}
+	setSession(run, o.Session)
+	var models []string
+	for _, c := range r.Calls {
+		if r.Mechanical && c.Pass != passes.Mechanical { // such a run is known by its units, as in its out folder
+			continue
+		}
+		models, run.CLIVersion = append(models, c.Answer.Models...), cmp.Or(run.CLIVersion, c.Answer.Version)
+		if c.Pass != nil {
+			run.UnitsTotal++
+			if c.Err != nil {
+				run.UnitsFailed++
+			}
+		}
+	}
+	run.ModelID = joinModels(models)
+	return run
+}
+
+func setSession(run *agenteval.Run, id string) {
+	if id != "" {
+		run.SessionID, run.Harness = id, "claude-code"
+	}
+}
+
+func joinModels(models []string) string {
+	models = slices.DeleteFunc(slices.Clone(models), func(m string) bool { return m == "" })
+	slices.Sort(models)
+	return strings.Join(slices.Compact(models), ",")
+}
+
+func findingRecord(r *review.Result, f review.Finding) *agenteval.Finding {
+	record := &agenteval.Finding{
+		Header: agenteval.Header{ID: f.ID}, RunID: r.RunID, Repo: r.Repo, Path: f.Path, Side: f.Side, Line: max(f.Line, 1),
+		Severity: string(f.Severity), Confidence: cmp.Or(f.Confidence, "medium"), Claim: f.Claim, LoggedAt: r.FinishedAt,
+		LineText: f.Code, Category: f.Category, Bucket: f.Bucket, Fingerprint: f.Fingerprint, Verifier: string(f.Verdict),
+	}
+	if _, text := sideOf(r, f); text != nil && text.Err == nil {
+		record.LineCode = ownCode(text, f.Line)
+	}
+	return record
 }

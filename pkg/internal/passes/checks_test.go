@@ -6,7 +6,7 @@ import (
 	"testing"
 
 	"blind-review/pkg/internal/change"
-	"blind-review/pkg/internal/exhibit"
+	"blind-review/pkg/internal/source"
 )
 
 func TestRuleIDs(t *testing.T) {
@@ -82,7 +82,7 @@ func TestPrefilter(t *testing.T) {
 		{"a_test.go", "package a\n", "var on bool", false},
 		{"contest.py", "", "on = True", true},
 	} {
-		files, err := exhibit.Load(t.Context(), []change.File{{Path: c.path, Base: []byte(c.base), Head: []byte(c.base + c.added + "\n")}})
+		files, err := source.Load(t.Context(), []change.File{{Path: c.path, Base: []byte(c.base), Head: []byte(c.base + c.added + "\n")}})
 		if err != nil || hasSymptom(files[0]) != c.want {
 			t.Errorf("%s: %q: want %v (%v)", c.path, c.added, c.want, err)
 		}

@@ -5,7 +5,7 @@ import (
 	"embed"
 	"strings"
 
-	"blind-review/pkg/internal/exhibit"
+	"blind-review/pkg/internal/source"
 )
 
 //go:embed prompts
@@ -51,11 +51,11 @@ type Pass struct {
 	Advisory  bool   // its claims are recorded, but make no finding
 
 	Check    Check
-	Optional bool                         // its failure is a warning
-	Wants    func(*exhibit.File) bool     // if set, the only files that it is shown
-	Brief    func([]*exhibit.File) string // if set, what it is told beside a listing of these files
-	Rules    []string                     // if set, each finding must name one of these ids
-	Warnings []string                     // for the user, about how it was set up
+	Optional bool                        // its failure is a warning
+	Wants    func(*source.File) bool     // if set, the only files that it is shown
+	Brief    func([]*source.File) string // if set, what it is told beside a listing of these files
+	Rules    []string                    // if set, each finding must name one of these ids
+	Warnings []string                    // for the user, about how it was set up
 
 	ruleText  string   // the project's own rules, which may hold ids in a form that was not recognised
 	ruleFiles []string // their files' names, without extensions

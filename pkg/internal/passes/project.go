@@ -11,8 +11,8 @@ import (
 	"slices"
 	"strings"
 
+	"blind-review/pkg/internal/base/git"
 	"blind-review/pkg/internal/change"
-	"blind-review/pkg/internal/git"
 	"blind-review/pkg/internal/turn"
 )
 

@@ -7,7 +7,7 @@ import (
 	"strings"
 	"unicode"
 
-	"blind-review/pkg/internal/inert"
+	"blind-review/pkg/internal/base/inert"
 )
 
 const (

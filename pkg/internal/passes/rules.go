@@ -8,10 +8,10 @@ import (
 	"slices"
 	"strings"
 
+	"blind-review/pkg/internal/base/inert"
+	"blind-review/pkg/internal/base/lines"
 	"blind-review/pkg/internal/change"
-	"blind-review/pkg/internal/host"
-	"blind-review/pkg/internal/inert"
-	"blind-review/pkg/internal/lines"
+	"blind-review/pkg/internal/host/claudecode"
 	"blind-review/pkg/strip"
 )
 
@@ -61,7 +61,7 @@ func (p *project) giveRules(probe *Pass) error {
 
 // ruleFiles reads the folder that the environment names, or else the project's.
 func (p *project) ruleFiles() ([]projectFile, error) {
-	denials, err := host.ReadDenials(p.change)
+	denials, err := claudecode.ReadDenials(p.change)
 	if err != nil {
 		return nil, fmt.Errorf("cannot read the Read deny rules: %w", err)
 	}

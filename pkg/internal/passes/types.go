@@ -10,6 +10,7 @@ import (
 	"sync"
 
 	"blind-review/pkg/internal/exhibit"
+	"blind-review/pkg/internal/source"
 	"blind-review/skills"
 )
 
@@ -47,7 +48,7 @@ var untyped = []string{
 var testFile = regexp.MustCompile(`(?:^|/)(?:tests?|__tests__|spec|testdata)/|(?:^|/)test_[^/]*$|(?:[._](?:test|spec)|[a-z]Tests?)\.\w+$`)
 
 // hasSymptom reports whether any added line of code is worth the judge's time.
-func hasSymptom(f *exhibit.File) bool {
+func hasSymptom(f *source.File) bool {
 	name := strings.ToLower(path.Base(f.Path))
 	if slices.Contains(untyped, name) || slices.Contains(untyped, path.Ext(name)) || testFile.MatchString(f.Path) {
 		return false
@@ -99,9 +100,9 @@ func mixesReturns(lines []string, added map[int]bool) bool {
 }
 
 // Added yields the number and the code of each line whose code the change wrote.
-func Added(f *exhibit.File) iter.Seq2[int, string] {
+func Added(f *source.File) iter.Seq2[int, string] {
 	return func(yield func(int, string) bool) {
-		for row := range strings.SplitSeq(f.Unit(0).Text, "\n") {
+		for row := range strings.SplitSeq(exhibit.Unit(f, 0).Text, "\n") {
 			place, code, _ := strings.Cut(row, "|")
 			if n, err := strconv.Atoi(place); err == nil && n > 0 && !yield(n, code) {
 				return

@@ -5,8 +5,8 @@ import (
 	"strings"
 	"unicode"
 
+	"blind-review/pkg/internal/base/inert"
 	"blind-review/pkg/internal/exhibit"
-	"blind-review/pkg/internal/inert"
 	"blind-review/pkg/internal/review"
 )
 

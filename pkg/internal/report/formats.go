@@ -4,8 +4,8 @@ package report
 import (
 	"io"
 
+	"blind-review/pkg/internal/base/store"
 	"blind-review/pkg/internal/review"
-	"blind-review/pkg/internal/store"
 )
 
 // Formats are the ways to write a review, by name.

@@ -10,7 +10,7 @@ import (
 	"sync"
 	"time"
 
-	"blind-review/pkg/internal/inert"
+	"blind-review/pkg/internal/base/inert"
 	"blind-review/pkg/internal/review"
 )
 

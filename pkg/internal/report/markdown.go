@@ -5,7 +5,7 @@ import (
 	"io"
 	"strings"
 
-	"blind-review/pkg/internal/inert"
+	"blind-review/pkg/internal/base/inert"
 	"blind-review/pkg/internal/review"
 )
 

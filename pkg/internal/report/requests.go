@@ -6,7 +6,7 @@ import (
 	"io"
 	"strings"
 
-	"blind-review/pkg/internal/inert"
+	"blind-review/pkg/internal/base/inert"
 	"blind-review/pkg/internal/reviewer"
 )
 

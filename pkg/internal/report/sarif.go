@@ -8,9 +8,9 @@ import (
 	"slices"
 	"strings"
 
-	"blind-review/pkg/internal/inert"
+	"blind-review/pkg/internal/base/inert"
+	"blind-review/pkg/internal/base/store"
 	"blind-review/pkg/internal/review"
-	"blind-review/pkg/internal/store"
 )
 
 // node is an object of the log.

@@ -9,8 +9,8 @@ import (
 
 	"blind-review/pkg/internal/exhibit"
 	"blind-review/pkg/internal/report"
-	"blind-review/pkg/internal/repotest"
 	"blind-review/pkg/internal/review"
+	"blind-review/pkg/internal/testkit/repotest"
 )
 
 func sarifOf(t *testing.T, r *review.Result) string {

@@ -8,7 +8,7 @@ import (
 
 	"github.com/fatih/color"
 
-	"blind-review/pkg/internal/inert"
+	"blind-review/pkg/internal/base/inert"
 	"blind-review/pkg/internal/review"
 )
 

@@ -5,10 +5,10 @@ import (
 	"slices"
 	"strings"
 
-	"blind-review/pkg/internal/exhibit"
-	"blind-review/pkg/internal/inert"
+	"blind-review/pkg/internal/base/inert"
 	"blind-review/pkg/internal/passes"
 	"blind-review/pkg/internal/review"
+	"blind-review/pkg/internal/source"
 )
 
 const (
@@ -41,7 +41,7 @@ func Views(r *review.Result) map[string]View {
 }
 
 func view(r *review.Result, f review.Finding) View {
-	var file *exhibit.File
+	var file *source.File
 	if r.Set != nil {
 		file = r.Set.File(f.Path)
 	}
@@ -85,7 +85,7 @@ func unchanged(sent map[string]string, code string) string {
 
 // sentRows reads a file's rows back from the blind pass's own exhibits, by mark and number, so
 // that the page shows what was sent and not what should have been.
-func sentRows(r *review.Result, file *exhibit.File) map[string]string {
+func sentRows(r *review.Result, file *source.File) map[string]string {
 	rows := map[string]string{}
 	for _, c := range r.Calls {
 		if c.Request.Pass != passes.Blind.Name || !slices.Contains(c.Page.Files, file) {

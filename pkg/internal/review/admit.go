@@ -5,9 +5,9 @@ import (
 	"regexp"
 	"strconv"
 
-	"blind-review/pkg/internal/exhibit"
+	"blind-review/pkg/internal/base/store"
 	"blind-review/pkg/internal/passes"
-	"blind-review/pkg/internal/store"
+	"blind-review/pkg/internal/source"
 )
 
 // admit applies what the probes and the types check ask of a finding beyond a real place. Quoted
@@ -52,7 +52,7 @@ func (p *Plan) citesCode(ctx context.Context, call *Call, evidence string) bool 
 }
 
 // firstChanged is the line that stands for a whole file. File is nil if the change left it alone.
-func firstChanged(file *exhibit.File, side string) int {
+func firstChanged(file *source.File, side string) int {
 	if file != nil && side == "+" {
 		for line := range passes.Added(file) {
 			return line

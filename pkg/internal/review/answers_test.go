@@ -9,9 +9,9 @@ import (
 	"blind-review/pkg/internal/config"
 	"blind-review/pkg/internal/passes"
 	"blind-review/pkg/internal/report"
-	"blind-review/pkg/internal/repotest"
 	"blind-review/pkg/internal/review"
 	"blind-review/pkg/internal/reviewer"
+	"blind-review/pkg/internal/testkit/repotest"
 )
 
 type canned struct{ findings, verdicts string }

@@ -9,11 +9,11 @@ import (
 	"strings"
 	"unicode"
 
+	"blind-review/pkg/internal/base/inert"
+	"blind-review/pkg/internal/base/store"
 	"blind-review/pkg/internal/change"
-	"blind-review/pkg/internal/exhibit"
-	"blind-review/pkg/internal/inert"
 	"blind-review/pkg/internal/passes"
-	"blind-review/pkg/internal/store"
+	"blind-review/pkg/internal/source"
 )
 
 const (
@@ -52,7 +52,7 @@ func (p *Plan) check(ctx context.Context, calls []*Call) (claims []*claim) {
 
 func (p *Plan) place(ctx context.Context, call *Call, c Claim) (Finding, bool) {
 	name, file := p.unblind(call, c.Path)
-	var text *exhibit.Text
+	var text *source.Text
 	switch {
 	case file != nil:
 		if c.Line == 0 && call.Pass.Check == passes.ProbesCheck { // the whole file, on the side where it exists
@@ -98,7 +98,7 @@ func (p *Plan) place(ctx context.Context, call *Call, c Claim) (Finding, bool) {
 }
 
 // unblind turns the path in an answer into a real one, and finds its file if the reviewer was shown it.
-func (p *Plan) unblind(call *Call, name string) (string, *exhibit.File) {
+func (p *Plan) unblind(call *Call, name string) (string, *source.File) {
 	files := call.Page.Files
 	if call.Page.Label != "" {
 		return files[0].Path, files[0] // the reviewer saw one file, whatever it calls it
@@ -108,7 +108,7 @@ func (p *Plan) unblind(call *Call, name string) (string, *exhibit.File) {
 	}
 	name = relative(call.Request.Dir, name)
 	for _, candidate := range []string{name, strings.TrimPrefix(strings.TrimPrefix(name, "a/"), "b/")} {
-		if i := slices.IndexFunc(files, func(f *exhibit.File) bool {
+		if i := slices.IndexFunc(files, func(f *source.File) bool {
 			return inert.Code(f.Path) == inert.Code(candidate) || f.BasePath == candidate
 		}); i >= 0 {
 			return files[i].Path, files[i]
@@ -126,20 +126,20 @@ func relative(dir, name string) string {
 }
 
 // text is any open file of the tree as it is after the change, or nil.
-func (p *Plan) text(ctx context.Context, name string) *exhibit.Text {
+func (p *Plan) text(ctx context.Context, name string) *source.Text {
 	if f := p.Set.File(name); f != nil {
 		return f.New
 	}
 	t, ok := p.texts[name]
 	if !ok && !p.closed(name) && !change.Match(".git", name) {
-		t, _ = exhibit.Read(name, p.change.Read(ctx, name))
+		t, _ = source.Read(name, p.change.Read(ctx, name))
 		p.texts[name] = t
 	}
 	return t
 }
 
 // cite finds a verifier's quote in the tree.
-func (p *Plan) cite(ctx context.Context, dir string, c *citation) (name string, t *exhibit.Text, q exhibit.Quotation) {
+func (p *Plan) cite(ctx context.Context, dir string, c *citation) (name string, t *source.Text, q source.Quotation) {
 	if c != nil {
 		name = relative(dir, c.Path)
 		if t = p.text(ctx, name); t != nil && !change.IsDoc(name) {
@@ -167,8 +167,8 @@ func (p *Plan) comment(ctx context.Context, dir string, c *citation) *Comment {
 	found := &Comment{Quote: Quote{name, q.Line, inert.Cut(strings.TrimSpace(t.Prose[q.Line-1]), maxText)}}
 	file := p.Set.File(name)
 	if changed := p.change.File(name); file == nil && changed != nil { // only its prose changed
-		before, _ := exhibit.Read(name, changed.Base)
-		file = &exhibit.File{Old: before, New: t}
+		before, _ := source.Read(name, changed.Base)
+		file = &source.File{Old: before, New: t}
 	}
 	found.New = file != nil && !p.change.Whole && file.Wrote(q.Line)
 	return found

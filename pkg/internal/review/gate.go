@@ -1,6 +1,6 @@
 package review
 
-import "blind-review/pkg/internal/store"
+import "blind-review/pkg/internal/base/store"
 
 // Gate splits findings into those that block and those that do not. Known, which may be nil, holds
 // the fingerprints already reported.
@@ -20,7 +20,7 @@ func Gate(findings []Finding, threshold Severity, known map[string]bool) (block,
 	return block, rest
 }
 
-// Fingerprint identifies the code with that signature (see exhibit.Text.Signature).
+// Fingerprint identifies the code with that signature (see source.Text.Signature).
 func Fingerprint(path, side, signature string) string {
 	return store.Key(path + "\x00" + side + "\x00" + signature)
 }

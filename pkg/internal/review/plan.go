@@ -9,13 +9,14 @@ import (
 	"slices"
 	"strings"
 
+	"blind-review/pkg/internal/base/inert"
 	"blind-review/pkg/internal/change"
 	"blind-review/pkg/internal/config"
 	"blind-review/pkg/internal/exhibit"
-	"blind-review/pkg/internal/host"
-	"blind-review/pkg/internal/inert"
+	"blind-review/pkg/internal/host/claudecode"
 	"blind-review/pkg/internal/passes"
 	"blind-review/pkg/internal/reviewer"
+	"blind-review/pkg/internal/source"
 	"blind-review/pkg/strip"
 )
 
@@ -45,16 +46,16 @@ type Plan struct {
 	options Options
 	rules   exhibit.Rules
 	deny    []string
-	texts   map[string]*exhibit.Text // files outside the set, read for a claim or a proof
+	texts   map[string]*source.Text // files outside the set, read for a claim or a proof
 }
 
 // Prepare decides what each reviewer is sent.
 func Prepare(ctx context.Context, c *change.Change, o Options) (*Plan, error) {
-	denials, err := host.ReadDenials(c)
+	denials, err := claudecode.ReadDenials(c)
 	if err != nil {
 		return nil, fmt.Errorf("cannot read the Read deny rules: %w", err)
 	}
-	p := &Plan{change: c, options: o, rules: exhibit.Rules{Exclude: o.Settings.Exclude, Denied: denials.Covers}, texts: map[string]*exhibit.Text{}}
+	p := &Plan{change: c, options: o, rules: exhibit.Rules{Exclude: o.Settings.Exclude, Denied: denials.Covers}, texts: map[string]*source.Text{}}
 	if p.Set, err = exhibit.Select(ctx, c, p.rules); err != nil {
 		return nil, err
 	}
@@ -90,9 +91,9 @@ func pageLimit(all []*passes.Pass, pass *passes.Pass) int {
 func (p *Plan) add(pass *passes.Pass) {
 	set := *p.Set
 	if pass.Wants != nil {
-		set.Files = slices.DeleteFunc(slices.Clone(set.Files), func(f *exhibit.File) bool { return !pass.Wants(f) })
+		set.Files = slices.DeleteFunc(slices.Clone(set.Files), func(f *source.File) bool { return !pass.Wants(f) })
 	}
-	layOut := map[passes.View]func(int) ([]exhibit.Page, []*exhibit.File){
+	layOut := map[passes.View]func(int) ([]exhibit.Page, []*source.File){
 		passes.Stripped: set.Stripped, passes.Rows: set.Units, passes.Full: set.Full,
 	}[pass.View]
 	pages, left := layOut(pageLimit(p.options.Passes, pass))

@@ -8,6 +8,7 @@ import (
 	"blind-review/pkg/internal/exhibit"
 	"blind-review/pkg/internal/passes"
 	"blind-review/pkg/internal/reviewer"
+	"blind-review/pkg/internal/source"
 )
 
 // State is how far a review got.
@@ -137,8 +138,8 @@ type Finding struct {
 	Dismissed   bool     `json:"dismissed,omitempty"`
 
 	// For the checks beside the pair, and only until the review is stored.
-	Text  *exhibit.Text `json:"-"` // the side of the file that it is on
-	After *exhibit.Text `json:"-"` // the file after the change; nil if it was deleted
+	Text  *source.Text `json:"-"` // the side of the file that it is on
+	After *source.Text `json:"-"` // the file after the change; nil if it was deleted
 
 	Images []string `json:"images,omitempty"` // of a visual finding: the paths of its reference and its candidate
 

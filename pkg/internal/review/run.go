@@ -10,11 +10,11 @@ import (
 	"strings"
 	"time"
 
+	"blind-review/pkg/internal/base/store"
 	"blind-review/pkg/internal/change"
 	"blind-review/pkg/internal/exhibit"
 	"blind-review/pkg/internal/passes"
 	"blind-review/pkg/internal/reviewer"
-	"blind-review/pkg/internal/store"
 )
 
 // Run reviews a change. Whatever goes wrong is in the result's state and reason.

@@ -8,10 +8,11 @@ import (
 	"slices"
 	"strings"
 
-	"blind-review/pkg/internal/inert"
+	"blind-review/pkg/internal/base/inert"
+	"blind-review/pkg/internal/base/store"
+	"blind-review/pkg/internal/exhibit"
 	"blind-review/pkg/internal/passes"
 	"blind-review/pkg/internal/reviewer"
-	"blind-review/pkg/internal/store"
 )
 
 // maxVerified bounds the verifier's prompt. Less severe claims beyond it stand unverified.
@@ -74,7 +75,7 @@ func (p *Plan) verifyPrompt(claims []*claim) string {
 	var others []string
 	for _, f := range p.Set.Files {
 		if at := places[f.Path]; at != nil {
-			b.WriteString("\n" + f.Around(p.change.Whole, at))
+			b.WriteString("\n" + exhibit.Around(f, p.change.Whole, at))
 		} else {
 			others = append(others, f.Path)
 		}

@@ -11,9 +11,9 @@ import (
 	"slices"
 	"strings"
 
-	"blind-review/pkg/internal/git"
-	"blind-review/pkg/internal/inert"
-	"blind-review/pkg/internal/proc"
+	"blind-review/pkg/internal/base/git"
+	"blind-review/pkg/internal/base/inert"
+	"blind-review/pkg/internal/base/proc"
 )
 
 // child is one run of a reviewer's program.

@@ -15,10 +15,10 @@ import (
 
 	"github.com/tidwall/gjson"
 
+	"blind-review/pkg/internal/base/inert"
+	"blind-review/pkg/internal/base/store"
 	"blind-review/pkg/internal/config"
-	"blind-review/pkg/internal/host"
-	"blind-review/pkg/internal/inert"
-	"blind-review/pkg/internal/store"
+	"blind-review/pkg/internal/host/claudecode"
 )
 
 // MinClaude is the oldest Claude Code that can isolate a reviewer.
@@ -53,7 +53,7 @@ var routes = []string{
 
 // checkRoute fails if managed settings, which win over the environment, would send a recorded call to a real API.
 func checkRoute() error {
-	managed, err := host.ManagedSettings()
+	managed, err := claudecode.ManagedSettings()
 	for _, m := range managed {
 		for _, name := range routes {
 			if value := strings.ToLower(m.Get("env." + name).String()); !m.Remote && value != "" && value != "0" && value != "false" {
@@ -155,7 +155,7 @@ func message(r Request) []byte {
 // loginFile copies how the user reaches a model, and nothing else, out of their own settings, which
 // --restricted drops. It is a private file because an argument would show in the process list.
 func (c *claude) loginFile() (string, error) {
-	settings, err := host.UserSettings()
+	settings, err := claudecode.UserSettings()
 	if err != nil || c.env != nil {
 		return "", err
 	}

@@ -16,7 +16,7 @@ import (
 
 	"github.com/tidwall/gjson"
 
-	"blind-review/pkg/internal/inert"
+	"blind-review/pkg/internal/base/inert"
 )
 
 // minCodex is the oldest Codex CLI that is known to isolate a reviewer.

@@ -15,7 +15,7 @@ import (
 
 	"github.com/tidwall/gjson"
 
-	"blind-review/pkg/internal/repotest"
+	"blind-review/pkg/internal/testkit/repotest"
 )
 
 // codexAPI is a scripted Responses API. It is also the CLI's proxy, and fails the test when asked for anything else.

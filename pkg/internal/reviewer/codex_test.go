@@ -13,8 +13,8 @@ import (
 	"github.com/tidwall/gjson"
 
 	"blind-review/pkg/internal/config"
-	"blind-review/pkg/internal/repotest"
 	"blind-review/pkg/internal/reviewer"
+	"blind-review/pkg/internal/testkit/repotest"
 )
 
 const (

@@ -13,9 +13,9 @@ import (
 	"strings"
 	"sync"
 
+	"blind-review/pkg/internal/base/git"
+	"blind-review/pkg/internal/base/inert"
 	"blind-review/pkg/internal/change"
-	"blind-review/pkg/internal/git"
-	"blind-review/pkg/internal/inert"
 )
 
 // maxToolOutput is in bytes. Codex cuts the middle out of a result of about 10,000 tokens.

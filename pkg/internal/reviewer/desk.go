@@ -16,9 +16,9 @@ import (
 
 	"github.com/google/jsonschema-go/jsonschema"
 
+	"blind-review/pkg/internal/base/inert"
+	"blind-review/pkg/internal/base/store"
 	"blind-review/pkg/internal/config"
-	"blind-review/pkg/internal/inert"
-	"blind-review/pkg/internal/store"
 )
 
 // ErrBudget marks a call that was not made because the money had run out.

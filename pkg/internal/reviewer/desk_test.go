@@ -5,8 +5,8 @@ import (
 	"strings"
 	"testing"
 
-	"blind-review/pkg/internal/repotest"
 	"blind-review/pkg/internal/reviewer"
+	"blind-review/pkg/internal/testkit/repotest"
 )
 
 func TestAMalformedAnswerIsToldWhereAndWhy(t *testing.T) {

@@ -11,7 +11,7 @@ import (
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
 
-	"blind-review/pkg/internal/store"
+	"blind-review/pkg/internal/base/store"
 )
 
 // relay leaves requests in a folder, for a host that runs reviewers itself or for a person.

@@ -9,8 +9,8 @@ import (
 	"fmt"
 	"time"
 
+	"blind-review/pkg/internal/base/store"
 	"blind-review/pkg/internal/config"
-	"blind-review/pkg/internal/store"
 )
 
 // Request is one question. Its JSON is what the command and relay reviewers are given.

@@ -3,12 +3,12 @@ package stop
 import (
 	"cmp"
 
+	"blind-review/pkg/internal/base/store"
 	"blind-review/pkg/internal/config"
 	"blind-review/pkg/internal/host"
 	"blind-review/pkg/internal/ledger"
+	"blind-review/pkg/internal/ledger/agenteval"
 	"blind-review/pkg/internal/review"
-	"blind-review/pkg/internal/runs"
-	"blind-review/pkg/internal/store"
 )
 
 // inherit gives the settings that say "inherit" the agent's own model and effort.
@@ -25,10 +25,10 @@ func inherit(c *config.Config, e host.Event) {
 func relayFolder(e host.Event) string { return store.Path("relay", store.Key(e.Get("session_id").Str)) }
 
 // record logs a review that the event set off. A hook never waits for hippo.
-func record(e host.Event, r *review.Result, background bool) runs.Recorded {
-	recorded := runs.Record(r, runs.Occasion{Session: e.Get("session_id").Str, Background: background})
+func record(e host.Event, r *review.Result, background bool) ledger.Recorded {
+	recorded := ledger.Record(r, ledger.Occasion{Session: e.Get("session_id").Str, Background: background})
 	if recorded.Grew {
-		ledger.IngestLater()
+		agenteval.IngestLater()
 	}
 	return recorded
 }

@@ -6,10 +6,10 @@ import (
 	"strings"
 
 	"blind-review/pkg/internal/change"
-	"blind-review/pkg/internal/exhibit"
 	"blind-review/pkg/internal/host"
+	"blind-review/pkg/internal/ledger"
 	"blind-review/pkg/internal/review"
-	"blind-review/pkg/internal/runs"
+	"blind-review/pkg/internal/source"
 	"blind-review/pkg/internal/turn"
 )
 
@@ -23,7 +23,7 @@ func follow(ctx context.Context, open []turn.Reported, c *change.Change, reply *
 			still = append(still, r)
 			continue
 		}
-		files, err := exhibit.Load(ctx, []change.File{*changed})
+		files, err := source.Load(ctx, []change.File{*changed})
 		if err != nil {
 			return open
 		}
@@ -36,7 +36,7 @@ func follow(ctx context.Context, open []turn.Reported, c *change.Change, reply *
 			continue
 		}
 		if !r.Argued && f.OnlyArgues(r.Line) {
-			if runs.Dismissed(r.ID) {
+			if ledger.Dismissed(r.ID) {
 				continue
 			}
 			r.Argued, argued = true, append(argued, fmt.Sprintf("%s:%d", r.Path, r.Line))

@@ -12,11 +12,11 @@ import (
 	"blind-review/pkg/internal/config"
 	"blind-review/pkg/internal/exhibit"
 	"blind-review/pkg/internal/host"
+	"blind-review/pkg/internal/ledger"
 	"blind-review/pkg/internal/passes"
 	"blind-review/pkg/internal/report"
 	"blind-review/pkg/internal/review"
 	"blind-review/pkg/internal/reviewer"
-	"blind-review/pkg/internal/runs"
 	"blind-review/pkg/internal/turn"
 )
 
@@ -69,7 +69,7 @@ func Handle(ctx context.Context, e host.Event) (reply host.Reply) {
 	}
 	inherit(settings, e)
 	if sidecar {
-		settings.Checks = runs.WithPair(settings.Checks)
+		settings.Checks = ledger.WithPair(settings.Checks)
 	}
 	settings.Timeout = min(settings.Timeout, hookLimit-time.Since(began))
 	relayDir := relayFolder(e)
@@ -90,14 +90,14 @@ func Handle(ctx context.Context, e host.Event) (reply host.Reply) {
 	kept, err := finish(work, result)
 	quiet := sidecar && result.State == review.Reviewed
 	if quiet && reply.Message == "" {
-		reply.Message = runs.SidecarLine(result, recorded)
+		reply.Message = ledger.SidecarLine(result, recorded)
 	}
 	tellState(&reply, result, work, kept, quiet)
 	notes := result.Warnings
 	if !sidecar {
 		open = gate(&reply, result, settings, open)
 		suggest(&reply, session, result)
-		notes = append(notes, runs.Notice(result, settings))
+		notes = append(notes, ledger.Notice(result, settings))
 	}
 	if err != nil {
 		reply.Tell("%v.", err)

@@ -8,17 +8,17 @@ import (
 	"slices"
 	"strings"
 
+	"blind-review/pkg/internal/base/git"
+	"blind-review/pkg/internal/base/inert"
+	"blind-review/pkg/internal/base/store"
 	"blind-review/pkg/internal/change"
 	"blind-review/pkg/internal/config"
-	"blind-review/pkg/internal/git"
 	"blind-review/pkg/internal/host"
-	"blind-review/pkg/internal/inert"
+	"blind-review/pkg/internal/ledger"
 	"blind-review/pkg/internal/passes"
 	"blind-review/pkg/internal/report"
 	"blind-review/pkg/internal/review"
 	"blind-review/pkg/internal/reviewer"
-	"blind-review/pkg/internal/runs"
-	"blind-review/pkg/internal/store"
 	"blind-review/pkg/internal/turn"
 )
 
@@ -126,6 +126,6 @@ func Burst(ctx context.Context, e host.Event) (reply host.Reply) {
 	case len(result.Findings) > 0:
 		reply.Tell("%s; see `/blind-review last`.", report.Count(len(result.Findings), "type suggestion"))
 	}
-	tellNotes(&reply, append(result.Warnings, runs.Notice(result, settings)))
+	tellNotes(&reply, append(result.Warnings, ledger.Notice(result, settings)))
 	return reply
 }

@@ -7,7 +7,7 @@ import (
 	"sync"
 	"testing"
 
-	"blind-review/pkg/internal/repotest"
+	"blind-review/pkg/internal/testkit/repotest"
 )
 
 const (

@@ -8,9 +8,9 @@ import (
 	"slices"
 	"time"
 
+	"blind-review/pkg/internal/base/git"
+	"blind-review/pkg/internal/base/lines"
 	"blind-review/pkg/internal/change"
-	"blind-review/pkg/internal/git"
-	"blind-review/pkg/internal/lines"
 )
 
 // comparison finds the agent's work in one tree.

@@ -6,7 +6,7 @@ import (
 	"slices"
 	"time"
 
-	"blind-review/pkg/internal/store"
+	"blind-review/pkg/internal/base/store"
 )
 
 // Hold keeps a line for the user until a hook that they can see takes it.

@@ -10,7 +10,7 @@ import (
 	"strings"
 	"time"
 
-	"blind-review/pkg/internal/git"
+	"blind-review/pkg/internal/base/git"
 )
 
 const maxMoves = 1000

@@ -9,8 +9,8 @@ import (
 	"path/filepath"
 	"time"
 
+	"blind-review/pkg/internal/base/store"
 	"blind-review/pkg/internal/change"
-	"blind-review/pkg/internal/store"
 )
 
 const workBase, workTarget = "start of the turn", "this turn"

@@ -11,10 +11,10 @@ import (
 	"time"
 	"unicode/utf8"
 
+	"blind-review/pkg/internal/base/git"
+	"blind-review/pkg/internal/base/lines"
+	"blind-review/pkg/internal/base/store"
 	"blind-review/pkg/internal/change"
-	"blind-review/pkg/internal/git"
-	"blind-review/pkg/internal/lines"
-	"blind-review/pkg/internal/store"
 )
 
 // batch is work in one root that no review has finished with.

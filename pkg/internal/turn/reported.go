@@ -5,7 +5,7 @@ import (
 	"io/fs"
 	"os"
 
-	"blind-review/pkg/internal/store"
+	"blind-review/pkg/internal/base/store"
 )
 
 // Reported is a finding that the agent has been given, and whose code has not changed since.

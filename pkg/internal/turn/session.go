@@ -16,10 +16,10 @@ import (
 
 	"github.com/tidwall/gjson"
 
+	"blind-review/pkg/internal/base/git"
+	"blind-review/pkg/internal/base/store"
 	"blind-review/pkg/internal/change"
 	"blind-review/pkg/internal/config"
-	"blind-review/pkg/internal/git"
-	"blind-review/pkg/internal/store"
 )
 
 const (

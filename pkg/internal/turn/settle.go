@@ -7,9 +7,9 @@ import (
 	"path/filepath"
 	"time"
 
+	"blind-review/pkg/internal/base/git"
 	"blind-review/pkg/internal/change"
 	"blind-review/pkg/internal/config"
-	"blind-review/pkg/internal/git"
 )
 
 // settle turns the trail into pending work and moves the snapshot up to now. If the agent has been

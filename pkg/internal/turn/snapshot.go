@@ -11,9 +11,9 @@ import (
 	"slices"
 	"time"
 
+	"blind-review/pkg/internal/base/git"
+	"blind-review/pkg/internal/base/store"
 	"blind-review/pkg/internal/change"
-	"blind-review/pkg/internal/git"
-	"blind-review/pkg/internal/store"
 )
 
 const (

@@ -12,8 +12,8 @@ import (
 	"strings"
 	"time"
 
+	"blind-review/pkg/internal/base/store"
 	"blind-review/pkg/internal/change"
-	"blind-review/pkg/internal/store"
 )
 
 // Version is a file's content at some moment. Data is nil if it did not exist.

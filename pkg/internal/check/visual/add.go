@@ -1,0 +1,157 @@
+package visual
+
+import (
+	"cmp"
+	"fmt"
+	"os"
+	"path/filepath"
+	"regexp"
+	"strconv"
+	"strings"
+
+	"github.com/google/renameio/v2/maybe"
+	"github.com/tidwall/gjson"
+	"github.com/tidwall/sjson"
+
+	"blind-review/pkg/internal/base/store"
+	"blind-review/pkg/internal/change"
+	"blind-review/pkg/internal/config"
+)
+
+// NewPair is a pair in the words of the command line.
+type NewPair struct {
+	ID, Lens    string
+	Reference   string // a file or an address
+	Route, File string // the candidate is one of them
+	BaseURL     string
+	Paths       []string
+	Viewports   []string // as NAME=WIDTHxHEIGHT
+}
+
+// Add appends a pair to the map of the repo at root, and leaves the rest of the file as it is.
+// It writes nothing unless the pair could be run.
+func Add(root string, n NewPair, settings *config.Config) error {
+	entry, err := n.entry(root)
+	if err != nil {
+		return err
+	}
+	file := change.Real(filepath.Join(root, MapFile))
+	data, err := readOwn(root, MapFile)
+	if err != nil {
+		return err
+	}
+	doc, err := config.Object(data, MapFile)
+	if err != nil {
+		return err
+	}
+	text, err := withPair(doc, n.BaseURL, entry)
+	if err != nil {
+		return err
+	}
+	pairs, err := parseMap([]byte(text))
+	if err != nil {
+		return err
+	}
+	b, err := newBounds(&change.Change{Root: root}, settings)
+	if err != nil {
+		return err
+	}
+	added := pairs[len(pairs)-1]
+	_, lensErr := loadLens(added.Lens, func(name string) ([]byte, error) { return readOwn(root, name) })
+	if err := cmp.Or(lensErr, b.admit(added)); err != nil {
+		return err
+	}
+	if err := os.MkdirAll(filepath.Dir(file), 0o755); err != nil {
+		return err
+	}
+	return maybe.WriteFile(file, []byte(text), 0o644)
+}
+
+var viewportFlag = regexp.MustCompile(`^(?:(.*)[=:])?(\d{1,9})[xX×](\d{1,9})$`)
+
+func (n NewPair) entry(root string) ([]byte, error) {
+	globs, err := globsFromRoot(root, n.Paths)
+	if err != nil {
+		return nil, err
+	}
+	entry := struct {
+		ID        string            `json:"id"`
+		Lens      string            `json:"lens"`
+		Paths     []string          `json:"paths"`
+		Viewports []viewport        `json:"viewports,omitempty"`
+		Reference map[string]string `json:"reference"`
+		Candidate map[string]string `json:"candidate"`
+	}{n.ID, n.Lens, globs, nil, map[string]string{"url": n.Reference}, map[string]string{"route": n.Route}}
+	if !strings.Contains(n.Reference, "://") && !strings.HasPrefix(n.Reference, "localhost:") {
+		entry.Reference = map[string]string{"file": fromRoot(root, n.Reference)}
+	}
+	if n.File != "" {
+		entry.Candidate = map[string]string{"file": fromRoot(root, n.File)}
+	}
+	for _, text := range n.Viewports {
+		m := viewportFlag.FindStringSubmatch(text)
+		if m == nil {
+			return nil, fmt.Errorf("--viewport cannot be %q; write NAME=WIDTHxHEIGHT, such as phone=390x844", text)
+		}
+		width, _ := strconv.Atoi(m[2])
+		height, _ := strconv.Atoi(m[3])
+		entry.Viewports = append(entry.Viewports, viewport{cmp.Or(m[1], m[2]+"x"+m[3]), width, height})
+	}
+	return store.Marshal(entry)
+}
+
+// withPair returns the map's text with one more pair, indented as the file is.
+func withPair(doc gjson.Result, baseURL string, entry []byte) (string, error) {
+	text, newline, indent := doc.Raw, "\n", "  "
+	if strings.Contains(text, "\r\n") {
+		newline = "\r\n"
+	}
+	if m := regexp.MustCompile(`\n([ \t]+)"`).FindStringSubmatch(text); m != nil {
+		indent = m[1]
+	}
+	// appended puts an item last in an object or array, on a line of its own, which sjson would not give it.
+	appended := func(container, item string, depth int) string {
+		end := strings.LastIndexAny(container, "]}")
+		body := strings.TrimRight(container[:end], " \t\r\n")
+		if len(body) > 1 {
+			body += ","
+		}
+		margin := newline + strings.Repeat(indent, depth)
+		return body + margin + indent + strings.ReplaceAll(item, "\n", margin+indent) + margin + container[end:]
+	}
+	// spelled returns a key as the file has it, having added it if it was not there.
+	spelled := func(key string) string {
+		for k := range doc.ForEach {
+			if strings.EqualFold(strings.TrimSpace(k.Str), key) {
+				return gjson.Escape(k.Str)
+			}
+		}
+		text = appended(text, strconv.Quote(key)+": null", 0)
+		return key
+	}
+
+	var err error
+	if baseURL != "" {
+		key := spelled("base_url")
+		if old := gjson.Get(text, key).Str; old == "" {
+			text, err = sjson.Set(text, key, baseURL)
+		} else if strings.TrimRight(old, "/") != strings.TrimRight(baseURL, "/") {
+			err = fmt.Errorf("%s already has the base_url %q, which its pairs share; leave out --base-url, or give --route a whole address", MapFile, old)
+		}
+		if err != nil {
+			return "", err
+		}
+	}
+	key := spelled("pairs")
+	pairs := gjson.Get(text, key)
+	list := pairs.Raw
+	if pairs.Type == gjson.Null {
+		list = "[]"
+	} else if !pairs.IsArray() {
+		list = "[" + list + "]"
+	}
+	item := regexp.MustCompile(`(?m)^ +`).ReplaceAllStringFunc(strings.TrimSpace(string(entry)), func(spaces string) string {
+		return strings.Repeat(indent, len(spaces)/2)
+	})
+	return sjson.SetRaw(text, key, appended(list, item, 1))
+}

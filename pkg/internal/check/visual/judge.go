@@ -1,0 +1,160 @@
+package visual
+
+import (
+	"bytes"
+	"cmp"
+	_ "embed"
+	"encoding/base64"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"math"
+	"math/rand/v2"
+	"os"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strings"
+
+	"blind-review/pkg/internal/base/inert"
+	"blind-review/pkg/internal/base/store"
+	"blind-review/pkg/internal/reviewer"
+)
+
+// Check is the name of the check, of its pass and of its findings' bucket.
+const Check = "visual"
+
+// What a side turns out to be, and the third outcome.
+const (
+	candidate = "candidate"
+	reference = "reference"
+	tie       = "tie"
+)
+
+const blocking = "blocking"
+
+//go:embed prompts/critic.md
+var systemPrompt string
+
+const mark = `{"type":"number","minimum":0,"maximum":10}`
+
+// The findings come first, so that a model looks before it decides.
+const answerSchema = `{"type":"object","required":["findings","score","winner"],"properties":{` +
+	`"findings":{"type":"array","items":{"type":"object","required":["dimension","weaker","observation","severity"],"properties":{` +
+	`"dimension":{"type":"string"},"weaker":{"type":"string","enum":["A","B"]},"observation":{"type":"string"},` +
+	`"severity":{"type":"string","enum":["blocking","advisory"]}}}},` +
+	`"score":{"type":"object","required":["A","B"],"properties":{"A":` + mark + `,"B":` + mark + `}},` +
+	`"winner":{"type":"string","enum":["A","B","tie"]}}}`
+
+type answer struct {
+	Winner   string
+	Score    struct{ A, B float64 }
+	Findings []struct{ Dimension, Weaker, Observation, Severity string }
+}
+
+// bothWays asks about two images twice, the second time with their places swapped.
+// It is given nothing else, so nothing else can leak.
+func bothWays(lens string, a, b []byte) []*reviewer.Call {
+	ask := func(first, second []byte) *reviewer.Call {
+		return &reviewer.Call{Request: reviewer.Request{
+			Pass: Check, System: strings.ReplaceAll(systemPrompt, "\r\n", "\n"), Schema: []byte(answerSchema),
+			Prompt: "The first image is A and the second is B. Judge them through this lens.\n\n" + lens + "\n",
+			Images: []string{base64.StdEncoding.EncodeToString(first), base64.StdEncoding.EncodeToString(second)},
+		}}
+	}
+	calls := []*reviewer.Call{ask(a, b), ask(b, a)}
+	if bytes.Equal(a, b) {
+		calls[1].Request.Repetition = 1
+	}
+	return calls
+}
+
+func answerOf(c *reviewer.Call) (a answer, err error) {
+	if c.Err != nil {
+		return a, c.Err
+	}
+	return a, json.Unmarshal(c.Answer.JSON, &a)
+}
+
+// key says what A and B are.
+type key struct{ A, B string }
+
+func (k key) side(letter string) string {
+	return cmp.Or(map[string]string{"A": k.A, "B": k.B}[letter], tie)
+}
+
+// drawSides tosses a coin for the two sides, and writes them to dir with their key. The draw stands
+// for as long as the folder does.
+func drawSides(dir string, images map[string][]byte) error {
+	k := key{candidate, reference}
+	if rand.IntN(2) == 1 {
+		k = key{reference, candidate}
+	}
+	return errors.Join(
+		store.Write(filepath.Join(dir, "A.png"), images[k.A]),
+		store.Write(filepath.Join(dir, "B.png"), images[k.B]),
+		store.WriteJSON(filepath.Join(dir, "key.json"), k))
+}
+
+// questions reads the images in dir, and not their key.
+func questions(dir, lens string) ([]*reviewer.Call, error) {
+	a, errA := os.ReadFile(filepath.Join(dir, "A.png"))
+	b, errB := os.ReadFile(filepath.Join(dir, "B.png"))
+	return bothWays(lens, a, b), cmp.Or(errA, errB)
+}
+
+// unblind opens the key in dir, and makes one judgement of the two answers.
+func unblind(dir string, view viewport, calls []*reviewer.Call) (View, error) {
+	first, err1 := answerOf(calls[0])
+	second, err2 := answerOf(calls[1])
+	if err := cmp.Or(err1, err2); err != nil {
+		return View{}, err
+	}
+	var k key
+	if err := store.ReadJSON(filepath.Join(dir, "key.json"), &k); err != nil {
+		return View{}, fmt.Errorf("the key to the images is lost (%w); run the critic again", err)
+	}
+	swapped := key{k.B, k.A}
+	scores := map[string]float64{k.A: tidy((first.Score.A + second.Score.B) / 2), k.B: tidy((first.Score.B + second.Score.A) / 2)}
+	images := map[string]string{k.A: filepath.Join(dir, "A.png"), k.B: filepath.Join(dir, "B.png")}
+	v := View{
+		viewport: view, Winner: tie, Answers: []string{k.side(first.Winner), swapped.side(second.Winner)},
+		Score: Sides[float64]{scores[candidate], scores[reference]}, Images: Sides[string]{images[candidate], images[reference]},
+		Findings: []Finding{},
+	}
+	if v.Answers[0] == v.Answers[1] {
+		v.Winner = v.Answers[0]
+	}
+	// The second answer mostly says the same in other words. What it adds is a dimension, or a graver view of one.
+	said := first.faults(k)
+	v.Findings = append(v.Findings, said...)
+	for _, f := range second.faults(swapped) {
+		if i := slices.IndexFunc(v.Findings, func(o Finding) bool { return o.Observation == f.Observation }); i >= 0 {
+			if f.Severity == blocking {
+				v.Findings[i].Severity = blocking
+			}
+		} else if !slices.ContainsFunc(said, func(o Finding) bool { return o.Dimension == f.Dimension && o.rank() >= f.rank() }) {
+			v.Findings = append(v.Findings, f)
+		}
+	}
+	slices.SortStableFunc(v.Findings, func(a, b Finding) int { return b.rank() - a.rank() })
+	return v, nil
+}
+
+var namedImage = regexp.MustCompile(`\b(?:[Ii]mage|[Ss]ide) ([AB])\b`)
+
+// faults returns what the answer holds against the candidate.
+func (a answer) faults(k key) (faults []Finding) {
+	const most = 12
+	for _, f := range a.Findings {
+		text := namedImage.ReplaceAllStringFunc(f.Observation, func(name string) string { return "the " + k.side(name[len(name)-1:]) })
+		if text = inert.Line(text, 600); k.side(f.Weaker) == candidate && text != "" {
+			faults = append(faults, Finding{inert.Line(strings.ToLower(f.Dimension), 40), text, f.Severity})
+		}
+	}
+	slices.SortStableFunc(faults, func(a, b Finding) int { return b.rank() - a.rank() })
+	return faults[:min(len(faults), most)]
+}
+
+// tidy rounds away the error of binary fractions, by which 4.4 - 4.1 is more than 0.3.
+func tidy(score float64) float64 { return math.Round(score*1000) / 1000 }

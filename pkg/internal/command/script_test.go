@@ -1,0 +1,9 @@
+package command_test
+
+import (
+	"testing"
+
+	"blind-review/pkg/internal/testkit/scripttest"
+)
+
+func TestScripts(t *testing.T) { scripttest.Run(t) }

@@ -1,0 +1,49 @@
+package exhibit
+
+import (
+	"blind-review/pkg/internal/base/lines"
+	"blind-review/pkg/internal/source"
+)
+
+const (
+	wholeFile  = 6000 // characters; a file no longer than this is shown whole
+	wholeBlock = 150  // rows; a longer declaration is shown only near the change
+	nearby     = 25
+	margin     = 3
+)
+
+// surroundings picks the unchanged rows to show: all of a small file, else the declarations around each edit.
+func surroundings(rows []source.Row, edits []lines.Edit) []bool {
+	keep := make([]bool, len(rows))
+	show := func(from, to int) {
+		for i := max(from, 0); i < min(to, len(rows)); i++ {
+			keep[i] = true
+		}
+	}
+	size := 0
+	for _, r := range rows {
+		size += len(r.Text) + 1
+	}
+	if size <= wholeFile {
+		show(0, len(rows))
+		return keep
+	}
+	for _, e := range edits {
+		show(e.B-margin, e.BEnd+margin)
+		for _, at := range []int{min(e.B, len(rows)-1), max(e.BEnd-1, 0)} {
+			top := at
+			for i := at; i >= 0; i = rows[i].Parent {
+				keep[i] = true
+				if rows[i].End-i <= wholeBlock {
+					top = i
+				}
+			}
+			if top == at && (rows[at].Parent >= 0 || rows[at].End-at > wholeBlock) {
+				show(at-nearby, at+nearby)
+			} else {
+				show(top-margin, rows[top].End)
+			}
+		}
+	}
+	return keep
+}

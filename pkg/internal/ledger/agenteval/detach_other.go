@@ -1,0 +1,8 @@
+//go:build !unix
+
+package agenteval
+
+import "os/exec"
+
+// detach has nothing to do: here a child outlives a parent that exits by itself.
+func detach(*exec.Cmd) {}

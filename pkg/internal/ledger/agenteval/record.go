@@ -1,0 +1,160 @@
+// Package agenteval reads and appends the two logs that outlive a review: the findings ledger, in the
+// agent-eval v1 format, and the pair log. Both are JSON lines, and other programs write them too.
+package agenteval
+
+import (
+	"cmp"
+	"fmt"
+
+	"blind-review/pkg/internal/base/store"
+)
+
+// Agent is our name on the runs that we write. Older records say "blind-review".
+const Agent = "blind-reviewer"
+
+// Status is what became of a finding.
+type Status string
+
+// The statuses. All but Open are verdicts.
+const (
+	Open            Status = "open"
+	Accepted        Status = "accepted"
+	LikelyAddressed Status = "likely-addressed"
+	FalsePositive   Status = "false-positive"
+	NotUseful       Status = "not-useful"
+	Duplicate       Status = "duplicate"
+)
+
+// Dismisses reports whether a finding with this status should not be raised again.
+func (s Status) Dismisses() bool { return s == FalsePositive || s == NotUseful }
+
+// Header opens every record. Append fills in the version and the type.
+type Header struct {
+	SchemaVersion int    `json:"schema_version"`
+	Type          string `json:"type"`
+	ID            string `json:"id"`
+}
+
+// Record is a *Run, a *Finding, a *Verdict or an *Escape.
+type Record interface {
+	header() *Header
+	kind() string
+}
+
+func (h *Header) header() *Header { return h }
+
+func (*Run) kind() string     { return "review_run" }
+func (*Finding) kind() string { return "finding" }
+func (*Verdict) kind() string { return "verdict" }
+func (*Escape) kind() string  { return "escape" }
+
+// Run is one review. Times are epoch milliseconds.
+type Run struct {
+	Header
+	Agent       string `json:"agent"`
+	Mode        string `json:"mode"`
+	Repo        string `json:"repo"`
+	Base        string `json:"base"`
+	BaseSHA     string `json:"base_sha"` // forty zeros where there is no commit
+	HeadSHA     string `json:"head_sha"`
+	InputSHA256 string `json:"input_sha256"`
+	StartedAt   int64  `json:"started_at"`
+	FinishedAt  int64  `json:"finished_at"`
+
+	RequestedModel      string `json:"requested_model,omitempty"`
+	ModelID             string `json:"model_id,omitempty"`
+	Effort              string `json:"effort,omitempty"`
+	CLIVersion          string `json:"cli_version,omitempty"`
+	UnitsTotal          int    `json:"units_total"`
+	UnitsFailed         int    `json:"units_failed"`
+	InputTokens         *int64 `json:"input_tokens,omitempty"`
+	OutputTokens        *int64 `json:"output_tokens,omitempty"`
+	CacheReadTokens     *int64 `json:"cache_read_tokens,omitempty"`
+	CacheCreationTokens *int64 `json:"cache_creation_tokens,omitempty"`
+	SessionID           string `json:"session_id,omitempty"`
+	Harness             string `json:"harness,omitempty"`
+
+	// The rest is ours, and absent from what other programs write.
+	State      string  `json:"state,omitempty"`
+	Reviewer   string  `json:"reviewer,omitempty"`
+	CostUSD    float64 `json:"cost_usd,omitempty"`
+	Background bool    `json:"background,omitempty"` // nobody waited for it
+	Pinned     bool    `json:"pinned,omitempty"`     // it reviewed HeadSHA, not the work tree
+}
+
+// Identify gives the run the id that the format derives from its fields.
+func (r *Run) Identify() {
+	r.ID = store.Key(fmt.Sprintf("%s|%s|%s|%s|%d", r.Repo, r.BaseSHA, r.HeadSHA, r.InputSHA256, r.StartedAt))
+}
+
+// Finding is one finding of a run.
+type Finding struct {
+	Header
+	RunID      string `json:"run_id"`
+	Repo       string `json:"repo"`
+	Path       string `json:"path"`
+	Side       string `json:"side"`
+	Line       int    `json:"line"`
+	Severity   string `json:"severity"`
+	Confidence string `json:"confidence"`
+	Claim      string `json:"claim"`
+	LoggedAt   int64  `json:"logged_at"`
+	LineText   string `json:"line_text,omitempty"` // as written
+	Category   string `json:"category,omitempty"`
+
+	// The rest is ours, and absent from what other programs write.
+	Bucket      string `json:"bucket,omitempty"`
+	Fingerprint string `json:"fingerprint,omitempty"`
+	LineCode    string `json:"line_code,omitempty"` // the line without its comments
+	Verifier    string `json:"verdict,omitempty"`   // what the verifier made of it
+
+	Decision *Verdict `json:"-"` // the verdict that stands, or nil; Scan leaves it unset
+	Fix      string   `json:"-"` // the commit of the best verdict that names one; likewise
+}
+
+// Identify gives the finding the id that the format derives from its fields and its unit's hash.
+func (f *Finding) Identify(unitHash string) {
+	f.ID = store.Key(fmt.Sprintf("%s|%s|%s|%s%d|%s", f.RunID, f.Path, unitHash, f.Side, f.Line, f.Claim))
+}
+
+// Status is that of the verdict that stands, or Open.
+func (f *Finding) Status() Status {
+	if f.Decision == nil {
+		return Open
+	}
+	return f.Decision.Verdict
+}
+
+// Verdict is a judgement of a finding, by a person unless Auto is set.
+type Verdict struct {
+	Header
+	FindingID string `json:"finding_id"`
+	Verdict   Status `json:"verdict"`
+	Auto      bool   `json:"auto"`
+	DecidedAt int64  `json:"decided_at"`
+	Commit    string `json:"commit,omitempty"`
+	Note      string `json:"note,omitempty"`
+}
+
+// Beats reports whether v stands over other, which may be nil: a person's verdict over an automatic
+// one, then the later, then the greater id.
+func (v *Verdict) Beats(other *Verdict) bool {
+	switch {
+	case other == nil:
+		return true
+	case v.Auto != other.Auto:
+		return other.Auto
+	}
+	return cmp.Or(cmp.Compare(v.DecidedAt, other.DecidedAt), cmp.Compare(v.ID, other.ID)) > 0
+}
+
+// Escape is a defect that review missed.
+type Escape struct {
+	Header
+	Repo       string `json:"repo"`
+	Path       string `json:"path"`
+	Line       int    `json:"line"` // in FixCommit's parent
+	Note       string `json:"note"`
+	RecordedAt int64  `json:"recorded_at"`
+	FixCommit  string `json:"fix_commit,omitempty"`
+}

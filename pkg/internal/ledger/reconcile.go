@@ -1,0 +1,143 @@
+package ledger
+
+import (
+	"bytes"
+	"context"
+	"errors"
+	"path/filepath"
+	"slices"
+	"strings"
+	"sync"
+	"time"
+
+	"blind-review/pkg/internal/base/git"
+	"blind-review/pkg/internal/change"
+	"blind-review/pkg/internal/ledger/agenteval"
+	"blind-review/pkg/internal/source"
+	"blind-review/pkg/strip"
+)
+
+// Reconciled is what Reconcile did with the open findings on added lines.
+type Reconciled struct {
+	Addressed                     []*agenteval.Finding
+	Duplicates, Stand, PassedOver int
+}
+
+// Reconcile gives an automatic verdict to each open finding on an added line whose code is no longer in its file.
+// Of a finding's repeats, only one that nobody has judged or credited is likely addressed: the others are duplicates.
+func Reconcile(ctx context.Context, l *agenteval.Ledger) (Reconciled, error) {
+	var order []string
+	byFile, counted, twin := map[string][]*agenteval.Finding{}, map[string]string{}, twins()
+	for _, f := range l.Findings {
+		switch key := filepath.Join(f.Repo, f.Path); {
+		case f.Side != "+":
+		case f.Status() == agenteval.Open:
+			if byFile[key] == nil {
+				order = append(order, key)
+			}
+			byFile[key] = append(byFile[key], f)
+		case !f.Decision.Auto || f.Status() == agenteval.LikelyAddressed:
+			counted[twin(f)] = f.ID
+		}
+	}
+	var done Reconciled
+	var verdicts []agenteval.Record
+	for _, key := range order {
+		if err := ctx.Err(); err != nil {
+			return Reconciled{}, err
+		}
+		now := readCode(byFile[key][0])
+		if now == nil {
+			done.PassedOver += len(byFile[key])
+			continue
+		}
+		passages := slices.Collect(now.Passages())
+		branches := sync.OnceValue(func() []branchEdit { return branchEdits(ctx, byFile[key][0]) })
+		for _, f := range byFile[key] {
+			verdict := &agenteval.Verdict{FindingID: f.ID, Verdict: agenteval.LikelyAddressed, Auto: true, DecidedAt: time.Now().UnixMilli()}
+			switch code := flaggedCode(f, f.Path, now); {
+			case len(code) == 0:
+				done.PassedOver++
+			case slices.ContainsFunc(passages, code.is):
+				done.Stand++
+			case !checkedOut(ctx, l.Run(f.RunID)) || slices.ContainsFunc(branches(), code.addedBy):
+				done.PassedOver++
+			case counted[twin(f)] != "":
+				verdict.Verdict, verdict.Note = agenteval.Duplicate, "a repeat of "+counted[twin(f)]
+				done.Duplicates, verdicts = done.Duplicates+1, append(verdicts, verdict)
+			default:
+				counted[twin(f)], done.Addressed, verdicts = f.ID, append(done.Addressed, f), append(verdicts, verdict)
+			}
+		}
+	}
+	if err := ctx.Err(); err != nil || len(verdicts) == 0 { // an interrupted git has told nothing of the branches
+		return done, err
+	}
+	_, err := agenteval.Append(verdicts...)
+	return done, err
+}
+
+// twins returns the key that a finding shares with its repeats. One without a fingerprint has none.
+func twins() func(*agenteval.Finding) string {
+	repos := map[string]string{}
+	return func(f *agenteval.Finding) string {
+		if f.Fingerprint == "" {
+			return f.ID
+		}
+		if repos[f.Repo] == "" {
+			repos[f.Repo] = repository(f.Repo)
+		}
+		return repos[f.Repo] + "\x00" + check(f.Bucket) + "\x00" + f.Fingerprint
+	}
+}
+
+// readCode reads a finding's file as it is now. One that is gone or does not parse says nothing about the finding, and gives nil.
+func readCode(f *agenteval.Finding) *source.Text {
+	if !filepath.IsAbs(f.Repo) || !filepath.IsLocal(f.Path) {
+		return nil
+	}
+	src, _ := change.ReadWithin(change.Real(f.Repo), f.Path)
+	text, _ := source.Read(f.Path, src)
+	if text == nil || text.Err != nil && !errors.Is(text.Err, strip.ErrUnknownLanguage) {
+		return nil
+	}
+	return text
+}
+
+// checkedOut is false if the reviewed commit is not in the checkout's history. A review of the work
+// tree outlasts a rebase or an amended commit, which leaves that commit on no branch.
+func checkedOut(ctx context.Context, run *agenteval.Run) bool {
+	if run == nil {
+		return true
+	}
+	repo := git.Repo{Dir: run.Repo}
+	head := repo.Commit(ctx, run.HeadSHA)
+	if head != "" && repo.MergeBase(ctx, head, "HEAD") == head {
+		return true
+	}
+	return !run.Pinned && (head == "" || repo.Line(ctx, "for-each-ref", "--count=1", "--contains", head, "refs/heads") == "")
+}
+
+// branchEdit is a file where a branch left the checkout's history, and at the branch's tip.
+type branchEdit struct{ fork, tip *source.Text }
+
+// addedBy reports whether the flagged code is missing here only because it is on that branch.
+func (f flagged) addedBy(b branchEdit) bool { return len(f.in(b.tip)) > len(f.in(b.fork)) }
+
+// branchEdits is what the latest unmerged branches, and the stash, did to a finding's file.
+func branchEdits(ctx context.Context, f *agenteval.Finding) (edits []branchEdit) {
+	repo := git.Repo{Dir: f.Repo}
+	tips, _ := repo.Run(ctx, "for-each-ref", "--count=20", "--sort=-committerdate", "--no-merged=HEAD", "--format=%(objectname)", "refs/heads", "refs/stash")
+	blobs := repo.Blobs(ctx, change.MaxFile)
+	defer blobs.Close()
+	for tip := range strings.FieldsSeq(tips) {
+		after, _ := blobs.At(tip, f.Path)
+		if before, _ := blobs.At(repo.MergeBase(ctx, tip, "HEAD"), f.Path); !bytes.Equal(before, after) {
+			var b branchEdit
+			b.fork, _ = source.Read(f.Path, before)
+			b.tip, _ = source.Read(f.Path, after)
+			edits = append(edits, b)
+		}
+	}
+	return edits
+}

@@ -1,0 +1,134 @@
+// Package ledger is what becomes of a review: it goes in the ledger and the pair log, is kept for a
+// while with what was sent and answered, and may be written to an --out folder.
+package ledger
+
+import (
+	"encoding/json"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+	"time"
+
+	"blind-review/pkg/internal/base/store"
+	"blind-review/pkg/internal/config"
+	"blind-review/pkg/internal/report"
+	"blind-review/pkg/internal/review"
+	"blind-review/pkg/internal/reviewer"
+)
+
+const (
+	keepFor  = 14 * 24 * time.Hour
+	keepRuns = 200
+)
+
+// Exchange is a stored call.
+type Exchange struct {
+	Request reviewer.Request `json:"request"`
+	Answer  json.RawMessage  `json:"answer,omitempty"`
+	Error   string           `json:"error,omitempty"`
+}
+
+// save stores a review, and sweeps old ones. A review with nothing to tell is not kept, so that it does not hide the last one.
+func save(r *review.Result) error {
+	if r.State == review.Skipped && len(r.Calls)+len(r.Unreviewed) == 0 {
+		return nil
+	}
+	exchanges := []Exchange{}
+	for _, c := range r.Calls {
+		e := Exchange{Request: c.Request}
+		if json.Valid(c.Answer.JSON) {
+			e.Answer = c.Answer.JSON
+		}
+		if c.Err != nil {
+			e.Error = c.Err.Error()
+		}
+		exchanges = append(exchanges, e)
+	}
+	sweep()
+	dir := store.Path("runs", fmt.Sprintf("%013d-%s", time.Now().UnixMilli(), r.RunID))
+	err := store.WriteJSON(filepath.Join(dir, "sent.json"), exchanges)
+	if err == nil && len(r.Findings) > 0 {
+		err = store.WriteJSON(filepath.Join(dir, "views.json"), report.Views(r))
+	}
+	if err == nil {
+		err = store.WriteJSON(filepath.Join(dir, "report.json"), r)
+	}
+	if err != nil {
+		return fmt.Errorf("the review could not be saved (%w); free some space, or check that %s is writable", err, store.Path())
+	}
+	return nil
+}
+
+func sweep() {
+	store.Sweep(store.Path("runs"), keepFor)
+	store.Sweep(store.Path("relay"), keepFor)
+	store.Sweep(store.Path("spend"), 3*keepFor)
+	store.Sweep(store.Path("tmp"), 24*time.Hour)
+	dirs := newestFirst()
+	for _, dir := range dirs[min(len(dirs), keepRuns-1):] {
+		_ = os.RemoveAll(dir)
+	}
+}
+
+func newestFirst() (dirs []string) {
+	entries, _ := os.ReadDir(store.Path("runs"))
+	for _, e := range slices.Backward(entries) {
+		dirs = append(dirs, store.Path("runs", e.Name()))
+	}
+	return dirs
+}
+
+// ErrNone means that no review is stored.
+var ErrNone = errors.New("no review is stored yet; run `blind-review review`, or let an agent finish a turn that changes code")
+
+// Last returns the newest review of repo and its folder. If repo has none, it is the newest of any.
+func Last(repo string) (last *review.Result, dir string, err error) {
+	for _, d := range newestFirst() {
+		var r review.Result
+		if store.ReadJSON(filepath.Join(d, "report.json"), &r) != nil {
+			continue
+		}
+		if r.Repo == repo {
+			return &r, d, nil
+		}
+		if last == nil {
+			last, dir = &r, d
+		}
+	}
+	if last == nil {
+		return nil, "", ErrNone
+	}
+	return last, dir, nil
+}
+
+// Sent returns the calls of the review stored in dir.
+func Sent(dir string) (exchanges []Exchange, err error) {
+	err = store.ReadJSON(filepath.Join(dir, "sent.json"), &exchanges)
+	return exchanges, err
+}
+
+// Views returns the code around the findings of the review stored in dir, if that was kept.
+func Views(dir string) (views map[string]report.View) {
+	_ = store.ReadJSON(filepath.Join(dir, "views.json"), &views)
+	return views
+}
+
+// Notice says what reviews use and who pays, the first time that one makes a call. After that it is empty.
+func Notice(r *review.Result, c *config.Config) string {
+	if r.Cost.Calls == 0 || os.MkdirAll(store.Path(), 0o700) != nil {
+		return ""
+	}
+	f, err := os.OpenFile(store.Path("noticed"), os.O_CREATE|os.O_EXCL, 0o600)
+	if err != nil {
+		return ""
+	}
+	_ = f.Close()
+	payer := "are billed to your Claude login or API key"
+	if c.Reviewer != "claude" {
+		payer = fmt.Sprintf("go to the %s reviewer, which picks its own model and is billed by whoever runs it", c.Reviewer)
+	}
+	return fmt.Sprintf("this was your first review. Each makes two or three model calls (model: %s) that %s, up to $%g a review and $%g a day. "+
+		"`/blind-review config` shows the settings.", r.Model, payer, c.BudgetUSD, c.DailyBudgetUSD)
+}

@@ -1,0 +1,155 @@
+package stripout
+
+import (
+	"bytes"
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"blind-review/pkg/internal/base/lines"
+	"blind-review/pkg/internal/base/store"
+	"blind-review/pkg/internal/change"
+	"blind-review/pkg/internal/source"
+	"blind-review/pkg/strip"
+)
+
+// Diff writes both sides of a change, stripped, and the unified diff between them.
+func Diff(ctx context.Context, c *change.Change, out string) (*Manifest, error) {
+	files, err := load(ctx, c)
+	if err == nil {
+		err = clean(out, "base", "head")
+	}
+	if err != nil {
+		return nil, err
+	}
+	m := &Manifest{Repo: c.Root, Base: c.Base}
+	var diff bytes.Buffer
+	for _, f := range files {
+		entry := Entry{Path: f.Path, BasePath: f.BasePath, Action: leftOut(f.File)}
+		if entry.Action == "" {
+			base, baseErr := stripSide(cmp.Or(f.BasePath, f.Path), f.Base)
+			head, headErr := stripSide(f.Path, f.Head)
+			var verbatim bool
+			if entry.Action, verbatim = action(cmp.Or(baseErr, headErr)); verbatim {
+				base, head = f.Base, f.Head
+			}
+			if verbatim || entry.Action == stripped {
+				if err := errors.Join(writeSide(out, "base", f.Path, base), writeSide(out, "head", f.Path, head)); err != nil {
+					return nil, err
+				}
+			}
+			if entry.Action == stripped { // the diff is the blind view, which a verbatim file never reaches
+				unified(&diff, f, base, head)
+			}
+		}
+		m.Files = append(m.Files, entry)
+	}
+	return m, errors.Join(store.Write(filepath.Join(out, "stripped.diff"), diff.Bytes()), m.write(out))
+}
+
+// leftOut is the action for a file that is not read, or "".
+func leftOut(f change.File) string {
+	switch {
+	case change.IsDoc(f.Path):
+		return omittedDoc
+	case f.Skip == change.Binary:
+		return skippedBinary
+	case f.Skip != "":
+		return skipped(f.Skip)
+	}
+	return ""
+}
+
+func stripSide(path string, src []byte) ([]byte, error) {
+	if src == nil {
+		return nil, nil
+	}
+	result, err := strip.File(path, src)
+	if err != nil {
+		_, notText := strip.Decode(src)
+		return nil, cmp.Or(notText, err)
+	}
+	return append([]byte{}, result.Code...), nil
+}
+
+func writeSide(out, side, path string, data []byte) error {
+	if data == nil {
+		return nil
+	}
+	return store.Write(filepath.Join(out, side, path), data)
+}
+
+// unified appends one file's diff, with three lines of context.
+func unified(w *bytes.Buffer, f *source.File, base, head []byte) {
+	const around = 3
+	split := func(data []byte, side *source.Text) (text, keys []string) {
+		if bytes.IndexByte(data, 0) >= 0 {
+			data, _ = strip.Decode(data) // UTF-16 would spoil the rest of the diff
+		}
+		text = slices.Collect(strings.Lines(string(data)))
+		for i, line := range text { // a reworded comment leaves only a different number of spaces
+			key := strings.TrimRight(line, " \t\r\n")
+			if space := side.TrailingSpace(i + 1); strings.HasPrefix(line[len(key):], space) {
+				key += space
+			}
+			if !strings.HasSuffix(line, "\n") {
+				key += "\x00"
+			}
+			keys = append(keys, key)
+		}
+		return text, keys
+	}
+	a, keysA := split(base, f.Old)
+	b, keysB := split(head, f.New)
+	write := func(mark byte, text []string) {
+		for _, line := range text {
+			w.WriteByte(mark)
+			if w.WriteString(line); !strings.HasSuffix(line, "\n") {
+				w.WriteString("\n\\ No newline at end of file\n")
+			}
+		}
+	}
+	edits := lines.Diff(keysA, keysB)
+	if len(edits) > 0 {
+		fmt.Fprintf(w, "--- %s\n+++ %s\n", header("a/"+f.Path), header("b/"+f.Path))
+	}
+	for len(edits) > 0 {
+		n := 1
+		for n < len(edits) && edits[n].A-edits[n-1].AEnd <= 2*around {
+			n++
+		}
+		first, last := edits[0], edits[n-1]
+		before, after := min(around, first.A), min(around, len(a)-last.AEnd)
+		fmt.Fprintf(w, "@@ -%s +%s @@\n", span(first.A-before, last.AEnd+after), span(first.B-before, last.BEnd+after))
+		next := first.A - before
+		for _, e := range edits[:n] {
+			write(' ', a[next:e.A])
+			write('-', a[e.A:e.AEnd])
+			write('+', b[e.B:e.BEnd])
+			next = e.AEnd
+		}
+		write(' ', a[next:next+after])
+		edits = edits[n:]
+	}
+}
+
+func header(name string) string {
+	if strings.ContainsFunc(name, func(r rune) bool { return r < ' ' }) {
+		return fmt.Sprintf("%q", name)
+	}
+	return name
+}
+
+func span(from, to int) string {
+	switch to - from {
+	case 0:
+		return fmt.Sprintf("%d,0", from)
+	case 1:
+		return fmt.Sprint(to)
+	}
+	return fmt.Sprintf("%d,%d", from+1, to-from)
+}

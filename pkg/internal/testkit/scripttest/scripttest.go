@@ -1,0 +1,64 @@
+// Package scripttest runs the testscript files under a package's testdata/script against the built
+// executables. A script starts in the empty project $WORK/app, with a home of its own and a reviewer
+// that finds nothing until it is told otherwise. Beside testscript's own commands it has:
+//
+//	exits N PROGRAM ARG...    run a program, which must end with status N
+//	commit                    commit the whole project, making the repository if there is none
+//	answer PASS FILE          have the reviewer give the file as its answer to a pass
+//	answer -sh PASS FILE      have it run the file as a shell script, with the request in "$1"
+//	claim PASS PATH:LINE QUOTE CLAIM [KEY=VALUE...]
+//	                          have it answer with one finding, high and on an added line unless a KEY differs
+//	sent [PASS]               print the prompts that a pass was sent; with no PASS, the passes that were asked
+//	sent -json PASS           print its requests as a JSON array
+//	forget                    drop the requests that have been sent so far
+//	json [-file F] PATH WANT  check a value of the last output, or of a file, by its gjson path
+//	setjson NAME PATH         keep such a value of the last output in a variable
+package scripttest
+
+import (
+	"flag"
+	"maps"
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+
+	"github.com/rogpeppe/go-internal/testscript"
+
+	"blind-review/pkg/internal/testkit/repotest"
+)
+
+var update = flag.Bool("update-scripts", false, "rewrite the files that scripts compare their output with")
+
+// Commands are script commands by name.
+type Commands map[string]func(ts *testscript.TestScript, neg bool, args []string)
+
+// Run runs each script as a parallel subtest, with any commands of the calling package's own.
+func Run(t *testing.T, own ...Commands) {
+	bin := repotest.Bin(t)
+	all := Commands{}
+	for _, commands := range append([]Commands{programCommands, reviewerCommands, jsonCommands}, own...) {
+		maps.Copy(all, commands)
+	}
+	testscript.Run(t, testscript.Params{
+		Dir: filepath.Join("testdata", "script"), Cmds: all, UpdateScripts: *update, RequireExplicitExec: true, RequireUniqueNames: true,
+		Setup: func(env *testscript.Env) error {
+			w := repotest.At(t, env.WorkDir)
+			for _, variable := range w.Env {
+				name, value, _ := strings.Cut(variable, "=")
+				env.Setenv(name, value)
+			}
+			env.Setenv("PATH", env.Getenv("PATH")+string(os.PathListSeparator)+bin)
+			env.Setenv("DATA", filepath.Join(w.Home, ".local", "share", "blind-review"))
+			env.Cd = w.Dir
+			return nil
+		},
+	})
+}
+
+// expectArgs ends the script unless the command is not negated and has at least n arguments.
+func expectArgs(ts *testscript.TestScript, neg bool, args []string, n int, usage string) {
+	if neg || len(args) < n {
+		ts.Fatalf("usage: %s", usage)
+	}
+}
