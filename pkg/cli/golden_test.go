@@ -39,7 +39,8 @@ func pin(t *testing.T, name string, facts []string) {
 	}
 	pinned := strings.FieldsFunc(string(data), func(r rune) bool { return r == '\n' || r == '\r' })
 	if gone := without(pinned, facts); len(gone) > 0 {
-		t.Errorf("This breaks users: these lines of %s no longer hold. Restore them; if no release has had them, delete them from the file.\n%s",
+		t.Errorf("These lines of %s no longer hold, which may break a program that follows the docs. Restore them; "+
+			"or, if users gain by the change, delete them from the file and put the upgrade step in docs/changelog.md.\n%s",
 			file, strings.Join(gone, "\n"))
 	}
 	added := slices.Compact(slices.Sorted(slices.Values(without(facts, pinned))))
@@ -49,6 +50,6 @@ func pin(t *testing.T, name string, facts []string) {
 		check(t, os.MkdirAll(filepath.Dir(file), 0o777))
 		check(t, os.WriteFile(file, []byte(strings.Join(slices.Sorted(slices.Values(append(pinned, added...))), "\n")+"\n"), 0o666))
 	default:
-		t.Errorf("These are new to %s. To promise them for good, run `go test ./pkg/cli -update`.\n%s", file, strings.Join(added, "\n"))
+		t.Errorf("These are new to %s. To pin them, run `go test ./pkg/cli -update`.\n%s", file, strings.Join(added, "\n"))
 	}
 }

@@ -2,7 +2,7 @@
 //
 // The result has the length and the line breaks of the source, so every position still holds.
 // Comments that a toolchain executes stay. A file that cannot be stripped with confidence gives
-// an error, never a best effort. docs/languages.md lists the languages and what stays in each.
+// an error, never a best effort. docs/reference/languages.md lists the languages and what stays in each.
 package strip
 
 import (

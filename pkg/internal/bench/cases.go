@@ -1,5 +1,5 @@
 // Package bench measures the review on cases whose answers are known. Every arm is a review.Run
-// with its own passes; docs/bench.md defines the scores.
+// with its own passes; docs/reference/bench.md defines the scores.
 package bench
 
 import (

@@ -87,7 +87,7 @@ func TestCodexLoadsNothingOfTheUsersOrTheRepos(t *testing.T) {
 	repotest.Contains(t, strings.ReplaceAll(blind[0], w.Home+"/.agents/skills/", ""), "$one", "!PROSE", "!"+w.Base)
 	shape := gjson.Get(blind[0], `[input.#.role,input.#.content.#,input.0.tools.#.tools.#.name]`).Raw
 	if want := `[["developer","developer","user"],[1,1],[["exec","wait","send_message_to_user_async"]]]`; shape != want {
-		t.Errorf("the blind request is %s, where docs/codex.md describes %s", shape, want)
+		t.Errorf("the blind request is %s, where docs/reference/codex.md describes %s", shape, want)
 	}
 	repotest.Contains(t, strings.Join(scriptOutput(blind[1]), "\n"),
 		"\napply_patch,clock__curr_time,list_mcp_resource_templates,list_mcp_resources,read_mcp_resource\n", `{"resources":[]}`, "No execution environment")

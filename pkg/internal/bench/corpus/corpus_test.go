@@ -217,13 +217,13 @@ func TestFilesGiveNothingAway(t *testing.T) {
 }
 
 func TestManualListsEveryCase(t *testing.T) {
-	manual, err := os.ReadFile("../../../../docs/corpus.md")
+	manual, err := os.ReadFile("../../../../docs/reference/corpus.md")
 	if err != nil {
 		t.Fatal(err)
 	}
 	for _, s := range sources(t) {
 		if row := "| `" + s.name + "` | " + s.header["covers"] + " |"; !strings.Contains(string(manual), row) {
-			t.Errorf("docs/corpus.md has no row that starts %q", row)
+			t.Errorf("docs/reference/corpus.md has no row that starts %q", row)
 		}
 	}
 }
