@@ -47,7 +47,7 @@ func (r *runner) grade(ctx context.Context, t *trial) error {
 	s := &seat{memo: r.memo}
 	ctx, cancel := context.WithTimeoutCause(ctx, r.Settings.Timeout, fmt.Errorf("no answer within %s; try again, or raise --timeout", r.Settings.Timeout))
 	defer cancel()
-	reviewer.NewDesk(s, r.Settings, 1).Ask(ctx, call)
+	reviewer.NewPool(s, r.Settings, 1).Ask(ctx, call)
 	t.grader = s.used
 	var answer struct{ Grades map[string]json.RawMessage }
 	if err := cmp.Or(call.Err, json.Unmarshal(call.Answer.JSON, &answer)); err != nil {

@@ -79,7 +79,7 @@ func (s *seat) Ask(ctx context.Context, r reviewer.Request) (reviewer.Answer, er
 
 	e.mu.Lock()
 	defer e.mu.Unlock()
-	var paid reviewer.Cost // the desk charges what it is told to the day's budget
+	var paid reviewer.Cost // the pool charges what it is told to the day's budget
 	if !e.answered && !s.recall(e, key, r) {
 		paid = s.ask(ctx, e, key, r)
 	}

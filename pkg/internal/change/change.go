@@ -44,9 +44,19 @@ type File struct {
 	Traces     []uint32 `json:",omitempty"` // of a secret's base side, in place of it
 }
 
+// Origin is what set off the review of a change.
+type Origin int
+
+// The origins.
+const (
+	Asked Origin = iota // a person asked for the review
+	Turn                // an agent's pending work, at the end of a turn
+)
+
 // Change is a set of files to review.
 type Change struct {
 	Root             string // the user's folder
+	Origin           Origin
 	Base, Target     string // what is compared, in the user's words
 	BaseSHA, HeadSHA string // empty where there is no commit
 	Whole            bool   // the files are reviewed whole, not as a difference

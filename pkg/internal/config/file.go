@@ -12,16 +12,15 @@ import (
 	"github.com/google/renameio/v2/maybe"
 	"github.com/tidwall/gjson"
 	"github.com/tidwall/sjson"
-	"golang.org/x/text/encoding/unicode"
-	"golang.org/x/text/transform"
 
 	"blind-review/pkg/internal/base/store"
+	"blind-review/pkg/internal/base/text"
 )
 
 // Object parses a JSON object as editors save it, in UTF-8 or UTF-16 and with or without a byte
 // order mark. An empty file is an empty object. Errors call the file name.
 func Object(data []byte, name string) (gjson.Result, error) {
-	data, _, _ = transform.Bytes(unicode.BOMOverride(transform.Nop), data)
+	data = text.Decode(data)
 	if len(bytes.TrimSpace(data)) == 0 {
 		return gjson.Parse("{}\n"), nil
 	}

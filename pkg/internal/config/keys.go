@@ -42,9 +42,9 @@ var Keys = []*Key{
 	budget("budget_usd", "limit for one review", func(c *Config) *float64 { return &c.BudgetUSD }),
 	budget("daily_budget_usd", "limit for one day", func(c *Config) *float64 { return &c.DailyBudgetUSD }),
 	key("exclude", "globs of files never to review", func(c *Config) *[]string { return &c.Exclude }, globs),
-	key("guidance", "extra checklist text for both passes", func(c *Config) *string { return &c.Guidance }, text),
+	key("guidance", "extra checklist text for both passes", func(c *Config) *string { return &c.Guidance }, plainText),
 	key("types_on", "when the types check runs: stop or edit", func(c *Config) *string { return &c.TypesOn }, oneOf("stop", "edit")),
-	key("browser", "Chromium for the visual critic, if not on PATH", func(c *Config) *string { return &c.Browser }, text).userOnly(),
+	key("browser", "Chromium for the visual critic, if not on PATH", func(c *Config) *string { return &c.Browser }, plainText).userOnly(),
 	key("visual_allow", "hosts and folders beyond loopback and the repo that may be captured",
 		func(c *Config) *[]string { return &c.VisualAllow }, list).userOnly(),
 }
@@ -126,7 +126,7 @@ func boolean(v gjson.Result) (bool, error) {
 	return false, errors.New("use true or false")
 }
 
-func text(v gjson.Result) (string, error) {
+func plainText(v gjson.Result) (string, error) {
 	if v.Type == gjson.String {
 		return v.Str, nil
 	}

@@ -6,7 +6,6 @@ import (
 
 	"blind-review/pkg/internal/change"
 	"blind-review/pkg/internal/config"
-	"blind-review/pkg/internal/turn"
 )
 
 // For returns the passes that the settings' checks call for.
@@ -21,7 +20,7 @@ func For(ctx context.Context, s *config.Config, c *change.Change) (chosen []*Pas
 		}
 		chosen = append(chosen, probes...)
 	}
-	if judgedAlready := s.TypesOn == "edit" && turn.IsWork(c); slices.Contains(s.Checks, string(TypesCheck)) && !judgedAlready {
+	if judgedAlready := s.TypesOn == "edit" && c != nil && c.Origin == change.Turn; slices.Contains(s.Checks, string(TypesCheck)) && !judgedAlready {
 		chosen = append(chosen, Types)
 	}
 	return chosen, nil

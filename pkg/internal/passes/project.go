@@ -13,7 +13,6 @@ import (
 
 	"blind-review/pkg/internal/base/git"
 	"blind-review/pkg/internal/change"
-	"blind-review/pkg/internal/turn"
 )
 
 // project reads the files that set up a project's probes, by the same rule as its settings: as the
@@ -62,7 +61,7 @@ func (p *project) read(name string) ([]byte, change.Skip) {
 	switch {
 	case changed == nil || c.Whole:
 		return change.ReadWithin(c.Root, name)
-	case turn.IsWork(c):
+	case c.Origin == change.Turn:
 		if changed.Skip != "" {
 			p.warnings = append(p.warnings, fmt.Sprintf("this turn changed %s, so the probes took it from the last commit", name))
 		}

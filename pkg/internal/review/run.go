@@ -53,7 +53,7 @@ func (r *Result) run(ctx context.Context, c *change.Change, o Options) error {
 		if err != nil {
 			return err
 		}
-		desk := reviewer.NewDesk(o.Reviewer, o.Settings, o.Jobs)
+		desk := reviewer.NewPool(o.Reviewer, o.Settings, o.Jobs)
 		// The pair goes first, and finishes, so that another check cannot spend its time or its money.
 		pair := slices.DeleteFunc(slices.Clone(p.Calls), func(c *Call) bool { return !c.Pass.Paired() })
 		others := slices.DeleteFunc(slices.Clone(p.Calls), func(c *Call) bool { return c.Pass.Paired() })
@@ -71,7 +71,7 @@ func (r *Result) run(ctx context.Context, c *change.Change, o Options) error {
 }
 
 // ask makes some of the first calls, leaving spare time for what follows, and returns the claims that are about a real place.
-func (p *Plan) ask(ctx context.Context, desk *reviewer.Desk, planned []*Call, spare time.Duration) []*claim {
+func (p *Plan) ask(ctx context.Context, desk *reviewer.Pool, planned []*Call, spare time.Duration) []*claim {
 	deadline, _ := ctx.Deadline()
 	ctx, cancel := context.WithDeadlineCause(ctx, deadline.Add(-spare), timeout(p.options.Settings.Timeout))
 	defer cancel()

@@ -19,7 +19,7 @@ import (
 const maxVerified = 60
 
 // verify puts the claims to the verifier in one call, and records its rulings on them.
-func (p *Plan) verify(ctx context.Context, desk *reviewer.Desk, dir string, all []*claim) *Call {
+func (p *Plan) verify(ctx context.Context, desk *reviewer.Pool, dir string, all []*claim) *Call {
 	claims := slices.Clone(all)
 	slices.SortStableFunc(claims, func(a, b *claim) int { return b.Severity.Rank() - a.Severity.Rank() })
 	claims = claims[:min(len(claims), maxVerified)]

@@ -14,6 +14,7 @@ import (
 	"blind-review/pkg/internal/base/git"
 	"blind-review/pkg/internal/base/inert"
 	"blind-review/pkg/internal/base/proc"
+	"blind-review/pkg/internal/base/text"
 )
 
 // child is one run of a reviewer's program.
@@ -84,9 +85,9 @@ func emptyDir() (dir string, cleanup func(), err error) {
 	return dir, func() { _ = os.RemoveAll(dir) }, err
 }
 
-// unwrap takes an answer out of the byte order mark or Markdown fence that it may have been saved in.
+// unwrap takes an answer out of the encoding or Markdown fence that it may have been saved in.
 func unwrap(data []byte) []byte {
-	data = bytes.TrimSpace(bytes.TrimPrefix(data, []byte("\ufeff")))
+	data = bytes.TrimSpace(text.Decode(data))
 	if body, fenced := bytes.CutPrefix(data, []byte("```")); fenced {
 		return bytes.TrimSpace(bytes.TrimSuffix(bytes.TrimPrefix(body, []byte("json")), []byte("```")))
 	}

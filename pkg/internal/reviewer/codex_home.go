@@ -15,6 +15,7 @@ import (
 	"github.com/tidwall/gjson"
 
 	"blind-review/pkg/internal/base/store"
+	"blind-review/pkg/internal/base/text"
 	"blind-review/pkg/internal/change"
 	"blind-review/pkg/internal/config"
 	"blind-review/pkg/internal/host/claudecode"
@@ -36,7 +37,7 @@ func readCodexUser() (codexUser, error) {
 	path := filepath.Join(u.home, "config.toml")
 	data, err := config.ReadFile(path)
 	if err == nil {
-		err = toml.Unmarshal([]byte(strings.TrimPrefix(string(data), "\ufeff")), &u.settings)
+		err = toml.Unmarshal(text.Decode(data), &u.settings)
 	}
 	if fault, ok := errors.AsType[*toml.DecodeError](err); ok { // its message gives no position
 		line, _ := fault.Position()

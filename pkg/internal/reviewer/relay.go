@@ -8,9 +8,6 @@ import (
 	"os"
 	"path/filepath"
 
-	"golang.org/x/text/encoding/unicode"
-	"golang.org/x/text/transform"
-
 	"blind-review/pkg/internal/base/store"
 )
 
@@ -44,6 +41,5 @@ func (dir relay) Ask(_ context.Context, r Request) (Answer, error) {
 	if err := errors.Join(err, readErr); err != nil {
 		return Answer{}, err
 	}
-	data, _, _ = transform.Bytes(unicode.BOMOverride(transform.Nop), data)
 	return Answer{JSON: unwrap(data), Cost: Cost{Calls: 1}, Asked: asked.ModTime(), Answered: answered.ModTime()}, nil
 }

@@ -13,13 +13,6 @@ import (
 	"blind-review/pkg/internal/change"
 )
 
-const workBase, workTarget = "start of the turn", "this turn"
-
-// IsWork reports whether c is an agent's pending work, and not a change that a person asked to have reviewed.
-func IsWork(c *change.Change) bool {
-	return c != nil && c.Base == workBase && c.Target == workTarget && !c.Pinned()
-}
-
 // Burst is the edits that no one has peeked at yet. It is kept apart from the trail and the pending
 // work, so that looking at edits while the turn runs takes nothing from the review at its end.
 type Burst struct{ session *Session }

@@ -100,7 +100,7 @@ func (s *Session) Pending(ctx context.Context) (w *Work, lost error) {
 			continue
 		}
 		if w == nil {
-			w = &Work{Change: &change.Change{Root: b.Root, Base: workBase, Target: workTarget}}
+			w = &Work{Change: &change.Change{Root: b.Root, Origin: change.Turn, Base: "start of the turn", Target: "this turn"}}
 		}
 		if b.Root != w.Change.Root {
 			w.Others = append(w.Others, b.Root)

@@ -41,9 +41,9 @@ func (o Options) limit(ctx context.Context) (context.Context, context.CancelFunc
 		fmt.Errorf("timed out (timeout is %s); try again, or raise timeout with `blind-review config set`", o.Settings.Timeout))
 }
 
-func (o Options) desk() (*reviewer.Desk, error) {
+func (o Options) desk() (*reviewer.Pool, error) {
 	asker, err := reviewer.New(o.Settings, o.Out)
-	return reviewer.NewDesk(asker, o.Settings, cmp.Or(o.Jobs, Jobs)), err
+	return reviewer.NewPool(asker, o.Settings, cmp.Or(o.Jobs, Jobs)), err
 }
 
 // SwitchedOff returns the report of a critic that the environment has switched off, or nil.
@@ -107,7 +107,7 @@ type run struct {
 	change *change.Change
 	trials []*trial
 	bounds *bounds
-	asker  *reviewer.Desk
+	asker  *reviewer.Pool
 	rounds *rounds
 	relay  string // empty for any other reviewer
 }

@@ -12,6 +12,7 @@ import (
 	"path"
 
 	"blind-review/pkg/internal/base/store"
+	"blind-review/pkg/internal/base/text"
 )
 
 // Folders are where each agent looks for a project's skills.
@@ -132,7 +133,7 @@ func readRecord(root *os.Root, name string) (record, error) {
 	case errors.Is(err, fs.ErrNotExist):
 	case err != nil && !errors.Is(err, errNotPlain):
 		return r, unusable(name, err)
-	case json.Unmarshal(bytes.TrimPrefix(data, []byte("\ufeff")), &r) != nil || r.SHA256 == nil:
+	case json.Unmarshal(text.Decode(data), &r) != nil || r.SHA256 == nil:
 		return r, fmt.Errorf("%s is damaged, or is not this command's; move it away and run this again", name)
 	}
 	if r.SHA256 == nil {

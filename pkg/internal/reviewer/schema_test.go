@@ -14,12 +14,12 @@ func TestAMalformedAnswerIsToldWhereAndWhy(t *testing.T) {
 		`"required":["line"],"properties":{"line":{"type":"integer"},"side":{"enum":["+","-"]}}}}}}`
 	long := strings.Repeat("é ", 200)
 	for answer, want := range map[string][]string{
-		`{"findings":[{"line":"3"}]}`:                     {"at findings[].line", `want "integer"`},
-		`{"findings":[{}]}`:                               {"at findings[],", `missing properties: ["line"]`},
-		`{"findings":[null]}`:                             {"at findings[],", `has type "null"`, "!reflect"},
-		`{"findings":"` + long + `"}`:                     {"at findings,", `want "array"`},
-		`{"findings":[{"line":1,"side":"` + long + `"}]}`: {"at findings[].side", "[+ -]"},
-		`{}`: {"asked for: required"},
+		`{"findings":[{"line":"3"}]}`:                     {"findings/items/properties/line:", `want "integer"`},
+		`{"findings":[{}]}`:                               {"findings/items:", `missing properties: ["line"]`},
+		`{"findings":[null]}`:                             {"findings/items:", `has type "null"`},
+		`{"findings":"` + long + `"}`:                     {"/properties/findings:", "!" + long},
+		`{"findings":[{"line":1,"side":"` + long + `"}]}`: {"findings/items/properties/side:", "!" + long},
+		`{}`: {"not in the form asked for", `missing properties: ["findings"]`},
 	} {
 		repotest.Contains(t, fmt.Sprint(reviewer.Validate([]byte(schema), []byte(answer))), want...)
 	}
