@@ -99,3 +99,16 @@ func (a *Agent) Stop(fields ...Fields) (reply host.Reply) {
 
 // Again marks the Stop that follows a block.
 var Again = Fields{"stop_hook_active": true}
+
+// ChangedRows are the added and removed rows of a prompt's listing, as "path +code" and "path -code".
+func ChangedRows(prompt string) (rows []string) {
+	path := ""
+	for line := range strings.Lines(prompt) {
+		if heading, ok := strings.CutPrefix(line, "=== "); ok {
+			path, _, _ = strings.Cut(strings.TrimSpace(heading), " (")
+		} else if _, code, ok := strings.Cut(line, "|"); ok && line[0] != ' ' {
+			rows = append(rows, path+" "+line[:1]+strings.TrimSpace(code))
+		}
+	}
+	return rows
+}

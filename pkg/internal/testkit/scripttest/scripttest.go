@@ -13,6 +13,29 @@
 //	forget                    drop the requests that have been sent so far
 //	json [-file F] PATH WANT  check a value of the last output, or of a file, by its gjson path
 //	setjson NAME PATH         keep such a value of the last output in a variable
+//
+// These play a Claude Code session against the hook executables in $BIN. The first five fail if the hook says anything.
+//
+//	prompt [-midturn] [TEXT [FIELD...]]
+//	                          the user starts a turn, or types while one runs
+//	edit FILE SRC [FIELD...]  the agent's Write tool gives a file the content of SRC
+//	write FILE LINE...        it gives the file these lines
+//	append FILE LINE [FIELD...]
+//	                          it adds a line to the file
+//	bash SCRIPT [FIELD...]    the agent's Bash tool runs a script, which must succeed
+//	endturn [-again] [-async] [-wakes] [FIELD...]
+//	                          the turn ends, with the reply on stdout; -again is the Stop that follows a block,
+//	                          and -async the background hook
+//	hook [-wakes] EVENT [ARG...] [FIELD...]
+//	                          run blind-review-EVENT, which must end with status 0, or wake the agent if -wakes
+//	session ID                play another session from here on; the first is "one"
+//	changed [ROW...]          print the rows that the blind pass was sent as changed, as "path +code", and check
+//	                          that they are exactly the ROWs, if given; "! changed" checks that there are none
+//	sh SCRIPT [ARG...]        run a script that no hook hears of, as the user would
+//	sleep DURATION            wait, as in "sleep 30ms"
+//
+// A FIELD is added to the hook's input: KEY=TEXT, KEY:=JSON, or either with @FILE as the value. A KEY may be a
+// path, such as tool_input.command. The last input is kept in $WORK/hook-input.json.
 package scripttest
 
 import (
@@ -37,7 +60,7 @@ type Commands map[string]func(ts *testscript.TestScript, neg bool, args []string
 func Run(t *testing.T, own ...Commands) {
 	bin := repotest.Bin(t)
 	all := Commands{}
-	for _, commands := range append([]Commands{programCommands, reviewerCommands, jsonCommands}, own...) {
+	for _, commands := range append([]Commands{programCommands, reviewerCommands, jsonCommands, agentCommands}, own...) {
 		maps.Copy(all, commands)
 	}
 	testscript.Run(t, testscript.Params{
@@ -50,6 +73,7 @@ func Run(t *testing.T, own ...Commands) {
 			}
 			env.Setenv("PATH", env.Getenv("PATH")+string(os.PathListSeparator)+bin)
 			env.Setenv("DATA", filepath.Join(w.Home, ".local", "share", "blind-review"))
+			env.Setenv("BIN", bin)
 			env.Cd = w.Dir
 			return nil
 		},
