@@ -11,7 +11,6 @@ import (
 
 	"github.com/tidwall/gjson"
 
-	"blind-review/pkg/internal/base/store"
 	"blind-review/pkg/internal/testkit/repotest"
 )
 
@@ -119,19 +118,18 @@ func (s stored) logs() {
 	s.whole("the dismissal", s.json(0, "review --fail-on low"), `{"findings":[{"line":12,"dismissed":true}]}`)
 }
 
-// index checks that a stored index, which is trusted if its version is today's, says what a new one would.
+// index checks that the index folder, which the first release kept beside the logs, does no harm.
 func (s stored) index() {
-	const versionSize, stampSize = 4, 36
-	s.Sh("rm -r " + data + "index")
+	s.Write("../pair.json", "{}")
 	for log, appends := range map[string]string{"findings.jsonl": "escape --path shop.py --line 1 --note late", "pairs.jsonl": "log-pair ../pair.json"} {
-		s.Write(data+log, s.original(data+log), "../pair.json", "{}")
+		before := s.Read(data + log)
 		expect(s.World, 0, appends)
-		old := s.original(data + "index/" + store.Key(filepath.Join(sampleBase, "app", data, log)))
-		rebuilt := s.Read(data + "index/" + store.Key(s.Path(data+log)))
-		if len(rebuilt) < versionSize || old[:versionSize] == rebuilt[:versionSize] && !strings.HasPrefix(rebuilt[stampSize:], old[stampSize:]) {
-			s.T.Errorf("the index of %s has changed its place or meaning, but not its version", log)
+		added, kept := strings.CutPrefix(s.Read(data+log), before)
+		if !kept || strings.Count(added, "\n") != 1 {
+			s.T.Errorf("%s did not grow by one line: %s", log, added)
 		}
 	}
+	s.whole("summary", s.json(0, "summary"), `{"runs":4,"escapes":2,"findings":{"total":6,"false_positive":1},"pairs":{"records":3}}`)
 }
 
 func (s stored) bench() {

@@ -15,8 +15,8 @@ import (
 	"blind-review/pkg/internal/config"
 	"blind-review/pkg/internal/exhibit"
 	"blind-review/pkg/internal/ledger"
-	"blind-review/pkg/internal/ledger/agenteval"
-	"blind-review/pkg/internal/ledger/stripout"
+	"blind-review/pkg/internal/ledger/hippo"
+	"blind-review/pkg/internal/ledger/outdir"
 	"blind-review/pkg/internal/report"
 	"blind-review/pkg/internal/review"
 	"blind-review/pkg/internal/reviewer"
@@ -46,7 +46,7 @@ func (a *App) readOptions(c *cobra.Command, o *reviewOptions) (reportWriter, rev
 // claimOut makes sure of the out folder before any money is spent, and keeps its files out of the change.
 func claimOut(out string, work *change.Change, clears bool) error {
 	if clears {
-		if err := stripout.CheckOutside(out, work.Root); err != nil {
+		if err := outdir.CheckOutside(out, work.Root); err != nil {
 			return err
 		}
 	}
@@ -117,7 +117,7 @@ func sessionID() string { return os.Getenv("CLAUDE_CODE_SESSION_ID") }
 
 // record logs a review that was asked for, and marks its dismissed findings.
 func (a *App) record(r *review.Result, work *change.Change) ledger.Recorded {
-	return ledger.Record(r, ledger.Occasion{Session: sessionID(), Pinned: work.Pinned()})
+	return ledger.Record(r, ledger.RunInfo{Session: sessionID(), Pinned: work.Pinned()})
 }
 
 // ingestReview is ingest after a review, which hippo must not delay, and whose user may never have heard of it.
@@ -125,9 +125,9 @@ func (a *App) ingestReview(ctx context.Context, recorded ledger.Recorded) {
 	switch {
 	case !recorded.Grew:
 	case a.chat:
-		agenteval.IngestLater()
+		hippo.IngestLater()
 	default:
-		if err := agenteval.IngestBriefly(ctx); err != nil {
+		if err := hippo.IngestBriefly(ctx); err != nil {
 			a.warn(err.Error())
 		}
 	}

@@ -14,13 +14,15 @@ import (
 	"blind-review/pkg/internal/config"
 	"blind-review/pkg/internal/ledger"
 	"blind-review/pkg/internal/ledger/agenteval"
+	"blind-review/pkg/internal/ledger/hippo"
+	"blind-review/pkg/internal/ledger/outdir"
 	"blind-review/pkg/internal/report"
 	"blind-review/pkg/strip"
 )
 
 func (a *App) ledgerCommands() []*cobra.Command {
-	ingest := &cobra.Command{Use: agenteval.IngestCommand, Hidden: true, Args: cobra.ExactArgs(1), RunE: func(c *cobra.Command, args []string) error {
-		return agenteval.Ingest(c.Context(), args[0])
+	ingest := &cobra.Command{Use: hippo.IngestCommand, Hidden: true, Args: cobra.ExactArgs(1), RunE: func(c *cobra.Command, args []string) error {
+		return hippo.Ingest(c.Context(), args[0])
 	}}
 	return []*cobra.Command{a.logCommand(), a.logPairCommand(), a.markCommand(), a.escapeCommand(), a.reconcileCommand(), a.summaryCommand(), ingest}
 }
@@ -28,10 +30,10 @@ func (a *App) ledgerCommands() []*cobra.Command {
 // ingest sends the ledger to hippo. In a chat it does not wait, as the user's turn would wait too.
 func (a *App) ingest(ctx context.Context) error {
 	if a.chat {
-		agenteval.IngestLater()
+		hippo.IngestLater()
 		return nil
 	}
-	return agenteval.Ingest(ctx, agenteval.Path())
+	return hippo.Ingest(ctx, agenteval.Path())
 }
 
 // wrote ends a command that has added to the ledger.
@@ -61,7 +63,7 @@ func (a *App) logCommand() *cobra.Command {
 			if out == "" {
 				return errors.New("log needs --out DIR, the out folder of a mechanical review")
 			}
-			id, added, err := ledger.LogOut(c.Context(), out)
+			id, added, err := outdir.Log(c.Context(), out)
 			if err != nil {
 				return err
 			}

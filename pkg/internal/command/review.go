@@ -10,6 +10,7 @@ import (
 
 	"blind-review/pkg/internal/check/visual"
 	"blind-review/pkg/internal/ledger"
+	"blind-review/pkg/internal/ledger/outdir"
 	"blind-review/pkg/internal/passes"
 	"blind-review/pkg/internal/review"
 	"blind-review/pkg/internal/reviewer"
@@ -92,7 +93,7 @@ func (a *App) review(c *cobra.Command, args []string, o *reviewOptions) error {
 	}
 	var outErr error
 	if o.out != "" {
-		outErr = ledger.WriteOut(o.out, result)
+		outErr = outdir.Review(o.out, result)
 	}
 	if err := errors.Join(write(a.Out, result), outErr); err != nil {
 		return exit(failed, err)

@@ -11,7 +11,7 @@ import (
 
 	"blind-review/pkg/internal/base/inert"
 	"blind-review/pkg/internal/change"
-	"blind-review/pkg/internal/ledger/stripout"
+	"blind-review/pkg/internal/ledger/outdir"
 	"blind-review/pkg/internal/report"
 )
 
@@ -30,19 +30,19 @@ func (a *App) stripCommand() *cobra.Command {
 			if len(paths) == 0 {
 				return errors.New("name at least one file or folder to strip")
 			}
-			m, err := stripout.Files(c.Context(), paths, out)
+			m, err := outdir.Files(c.Context(), paths, out)
 			return a.tally(m, out, err)
 		},
 	}
 	c := group("strip", "Write what the blind pass would see", "  blind-review strip diff --base main --out /tmp/blind",
-		a.stripChange("diff", "Write both sides of a change, stripped, and their diff", &out, stripout.Diff),
-		a.stripChange("mechanical", "Write each file's changed code rows under a label", &out, stripout.Mechanical),
+		a.stripChange("diff", "Write both sides of a change, stripped, and their diff", &out, outdir.Diff),
+		a.stripChange("mechanical", "Write each file's changed code rows under a label", &out, outdir.Mechanical),
 		files)
 	c.PersistentFlags().StringVar(&out, "out", "", "the `DIR` to write to")
 	return c
 }
 
-func (a *App) stripChange(name, short string, out *string, write func(context.Context, *change.Change, string) (*stripout.Manifest, error)) *cobra.Command {
+func (a *App) stripChange(name, short string, out *string, write func(context.Context, *change.Change, string) (*outdir.Manifest, error)) *cobra.Command {
 	var dir, base string
 	c := &cobra.Command{
 		Use:     name + " --out DIR",
@@ -57,7 +57,7 @@ func (a *App) stripChange(name, short string, out *string, write func(context.Co
 			if err != nil {
 				return err
 			}
-			if err := stripout.CheckOutside(*out, repo.Dir); err != nil {
+			if err := outdir.CheckOutside(*out, repo.Dir); err != nil {
 				return err
 			}
 			work, err := change.Against(c.Context(), repo, base)
@@ -74,7 +74,7 @@ func (a *App) stripChange(name, short string, out *string, write func(context.Co
 }
 
 // tally counts the files by what became of them.
-func (a *App) tally(m *stripout.Manifest, out string, err error) error {
+func (a *App) tally(m *outdir.Manifest, out string, err error) error {
 	if err != nil {
 		return err
 	}

@@ -67,25 +67,13 @@ func BenchmarkLog100k(b *testing.B) {
 	}
 	r := review.Run(context.Background(), work, review.Options{Settings: settings, Passes: passes.Pair(false, false), Reviewer: asker, Jobs: 1})
 	n := 0
-	once := func(b *testing.B) {
+	for b.Loop() {
 		n++
 		r.RunID, r.Findings[0].ID, r.Findings[0].Dismissed = fmt.Sprint("r", n), fmt.Sprint("f", n), false
-		if grew, err := log(r, Occasion{}); !grew || err != nil || !r.Findings[0].Dismissed {
+		if grew, err := log(r, RunInfo{}); !grew || err != nil || !r.Findings[0].Dismissed {
 			b.Fatal(grew, err, r.Findings)
 		}
 	}
-	b.Run("rebuilding", func(b *testing.B) {
-		for b.Loop() {
-			_ = os.RemoveAll(store.Path("index"))
-			once(b)
-		}
-	})
-	b.Run("indexed", func(b *testing.B) {
-		once(b)
-		for b.Loop() {
-			once(b)
-		}
-	})
 }
 
 func BenchmarkSummary100k(b *testing.B) { summarize(b, 100_000) }

@@ -20,25 +20,16 @@ import (
 // markDismissed sets Dismissed on each finding whose code the user last judged not worth raising in
 // this repo. It returns, by id, the findings that they judged.
 func markDismissed(w *agenteval.Writer, r *review.Result, pinned bool) (dismissedAs map[string]string) {
-	var places []agenteval.Place
-	for _, f := range r.Findings {
-		texts := []string{f.Code, f.Claim}
-		if _, text := sideOf(r, f); text != nil {
-			texts = append(texts, ownCode(text, f.Line))
-		}
-		for _, path := range names(r, f) {
-			for _, text := range texts {
-				places = append(places, agenteval.Place{Path: path, Side: f.Side, Text: text})
-			}
-		}
-	}
 	here, isHere := repository(r.Repo), map[string]bool{}
-	marked := slices.DeleteFunc(w.Marked(places...), func(old *agenteval.Finding) bool {
+	var marked []*agenteval.Finding
+	for _, old := range w.Findings {
 		if _, known := isHere[old.Repo]; !known {
 			isHere[old.Repo] = repository(old.Repo) == here
 		}
-		return !isHere[old.Repo] || old.Status() == agenteval.Duplicate // a duplicate's twin may be real
-	})
+		if isHere[old.Repo] && old.Decision != nil && !old.Decision.Auto && old.Status() != agenteval.Duplicate {
+			marked = append(marked, old)
+		}
+	}
 	dismissedAs = map[string]string{}
 	for i, f := range r.Findings {
 		last, repeats := &agenteval.Finding{}, matcher(r, f, absent(r, pinned))
@@ -74,7 +65,7 @@ func matcher(r *review.Result, f review.Finding, gone func(path string) bool) fu
 	now := text.PassageAt(line)
 	_, blocks, _ := strings.Cut(text.Signature(line), "\n")
 	isAt := func(old *agenteval.Finding, signature string) bool {
-		return review.Fingerprint(old.Path, f.Side, signature) == old.Fingerprint
+		return source.Fingerprint(old.Path, f.Side, signature) == old.Fingerprint
 	}
 	// inPlace reports whether the dismissed line is this one in the same blocks, however it is spaced.
 	inPlace := func(old *agenteval.Finding) bool {
@@ -140,15 +131,7 @@ func check(bucket string) string {
 
 // repository is the same for all the work trees of one repo, however their paths are spelled.
 func repository(root string) string {
-	dir := git.Repo{Dir: change.Real(root)}.GitDir()
-	if common, err := os.ReadFile(filepath.Join(dir, "commondir")); err == nil {
-		if path := strings.TrimSpace(string(common)); filepath.IsAbs(path) {
-			dir = path
-		} else {
-			dir = filepath.Join(dir, path)
-		}
-	}
-	return change.Real(dir)
+	return change.Real(git.Repo{Dir: change.Real(root)}.CommonDir())
 }
 
 // Dismissed reports whether the user has dismissed the finding with that id.
@@ -163,14 +146,13 @@ func Refresh(r *review.Result) {
 	if len(r.Findings) == 0 {
 		return
 	}
-	w, err := agenteval.Lock()
+	l, err := agenteval.Read()
 	if err != nil {
 		return
 	}
-	defer w.Close()
 	for i, f := range r.Findings {
-		if mark := w.Mark(f.ID); mark != agenteval.Open {
-			r.Findings[i].Dismissed = mark.Dismisses()
+		if old, err := l.Find(f.ID); err == nil && old.Decision != nil && !old.Decision.Auto {
+			r.Findings[i].Dismissed = old.Status().Dismisses()
 		}
 	}
 }

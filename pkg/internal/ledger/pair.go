@@ -89,7 +89,7 @@ func logPair(r *review.Result) error {
 				models = append(models, c.Answer.Models...)
 			}
 		}
-		record.Models[o.Name], record.Cost[o.Name+"_tokens"] = cmp.Or(joinModels(models), r.Model), o.Cost.Tokens()
+		record.Models[o.Name], record.Cost[o.Name+"_tokens"] = cmp.Or(agenteval.JoinModels(models), r.Model), o.Cost.Tokens()
 		if o.State != review.Ran && record.State == review.Reviewed {
 			record.State, record.Notes = review.Partial, fmt.Sprintf("the %s pass did not run: %s", o.Name, o.Reason)
 		}

@@ -4,15 +4,14 @@ import (
 	"cmp"
 	"errors"
 	"slices"
-	"strings"
 
 	"blind-review/pkg/internal/ledger/agenteval"
 	"blind-review/pkg/internal/passes"
 	"blind-review/pkg/internal/review"
 )
 
-// Occasion is what the ledger wants to know of a review beyond its result.
-type Occasion struct {
+// RunInfo is what the ledger wants to know of a review beyond its result.
+type RunInfo struct {
 	Session    string // the Claude Code session, if any
 	Background bool   // nobody is waiting
 	Pinned     bool   // a commit was reviewed, not the work tree
@@ -27,8 +26,8 @@ type Recorded struct {
 // Record is what every review passes through before the gate. It marks the findings that the user has
 // dismissed, appends to the ledger and the pair log what they lack, and saves the review for `last`.
 // What goes wrong becomes one of the result's warnings.
-func Record(r *review.Result, o Occasion) Recorded {
-	grew, err := log(r, o)
+func Record(r *review.Result, info RunInfo) Recorded {
+	grew, err := log(r, info)
 	for _, problem := range []error{err, save(r)} {
 		if problem != nil {
 			r.Warnings = append(r.Warnings, problem.Error())
@@ -42,7 +41,7 @@ func loggable(r *review.Result) bool {
 	return len(r.Calls) > 0 && r.State != review.Waiting && r.State != review.Skipped
 }
 
-func log(r *review.Result, o Occasion) (grew bool, err error) {
+func log(r *review.Result, info RunInfo) (grew bool, err error) {
 	if !loggable(r) {
 		return false, nil
 	}
@@ -51,8 +50,8 @@ func log(r *review.Result, o Occasion) (grew bool, err error) {
 		return false, errors.Join(err, logPair(r))
 	}
 	defer w.Close()
-	dismissedAs := markDismissed(w, r, o.Pinned)
-	records := []agenteval.Record{runRecord(r, o)}
+	dismissedAs := markDismissed(w, r, info.Pinned)
+	records := []agenteval.Record{runRecord(r, info)}
 	for _, f := range r.Findings {
 		records = append(records, findingRecord(r, f))
 		if f.Dismissed { // so that one dismissal counts once in the useful rate
@@ -75,16 +74,16 @@ func mode(r *review.Result) string {
 	return "checks"
 }
 
-func runRecord(r *review.Result, o Occasion) *agenteval.Run {
+func runRecord(r *review.Result, info RunInfo) *agenteval.Run {
 	run := &agenteval.Run{
 		Header: agenteval.Header{ID: r.RunID}, Agent: agenteval.Agent, Mode: mode(r), Repo: r.Repo, Base: cmp.Or(r.Base, "(whole files)"),
 		BaseSHA: r.BaseSHA, HeadSHA: r.HeadSHA, InputSHA256: r.InputSHA256, StartedAt: r.StartedAt, FinishedAt: r.FinishedAt,
 		RequestedModel: r.Model, Effort: r.Effort,
 		InputTokens: &r.Cost.InputTokens, OutputTokens: &r.Cost.OutputTokens,
 		CacheReadTokens: &r.Cost.CacheReadTokens, CacheCreationTokens: &r.Cost.CacheCreationTokens,
-		State: string(r.State), Reviewer: r.Reviewer, CostUSD: r.Cost.USD, Background: o.Background, Pinned: o.Pinned,
+		State: string(r.State), Reviewer: r.Reviewer, CostUSD: r.Cost.USD, Background: info.Background, Pinned: info.Pinned,
 	}
-	setSession(run, o.Session)
+	run.SetSession(info.Session)
 	var models []string
 	for _, c := range r.Calls {
 		if r.Mechanical && c.Pass != passes.Mechanical { // such a run is known by its units, as in its out folder
@@ -98,20 +97,8 @@ func runRecord(r *review.Result, o Occasion) *agenteval.Run {
 			}
 		}
 	}
-	run.ModelID = joinModels(models)
+	run.ModelID = agenteval.JoinModels(models)
 	return run
-}
-
-func setSession(run *agenteval.Run, id string) {
-	if id != "" {
-		run.SessionID, run.Harness = id, "claude-code"
-	}
-}
-
-func joinModels(models []string) string {
-	models = slices.DeleteFunc(slices.Clone(models), func(m string) bool { return m == "" })
-	slices.Sort(models)
-	return strings.Join(slices.Compact(models), ",")
 }
 
 func findingRecord(r *review.Result, f review.Finding) *agenteval.Finding {

@@ -1,5 +1,5 @@
-// Package ledger is what becomes of a review: it goes in the ledger and the pair log, is kept for a
-// while with what was sent and answered, and may be written to an --out folder.
+// Package ledger is what becomes of a review: it goes in the ledger and the pair log, and is kept for a
+// while with what was sent and answered.
 package ledger
 
 import (

@@ -85,7 +85,7 @@ func (p *Plan) place(ctx context.Context, call *Call, c Claim) (Finding, bool) {
 		Severity: c.Severity, Confidence: c.Confidence, Category: inert.Line(strings.ToLower(c.Category), 64),
 		Claim: bounded(c.Claim), Evidence: bounded(c.Evidence), Assumption: bounded(c.Assumption),
 		Passes: []string{call.Pass.Name}, Verdict: Unverified,
-		Fingerprint: Fingerprint(name, c.Side, text.Signature(line)), unitHash: store.Sum(call.Page.Text),
+		Fingerprint: text.Anchor(line).Fingerprint(name, c.Side), unitHash: store.Sum(call.Page.Text),
 	}
 	if wholeFile {
 		f.WholeFile = cmp.Or(bounded(c.Quote), "no one line is at fault")

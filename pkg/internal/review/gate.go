@@ -1,7 +1,5 @@
 package review
 
-import "blind-review/pkg/internal/base/store"
-
 // Gate splits findings into those that block and those that do not. Known, which may be nil, holds
 // the fingerprints already reported.
 func Gate(findings []Finding, threshold Severity, known map[string]bool) (block, rest []Finding) {
@@ -18,9 +16,4 @@ func Gate(findings []Finding, threshold Severity, known map[string]bool) (block,
 		}
 	}
 	return block, rest
-}
-
-// Fingerprint identifies the code with that signature (see source.Text.Signature).
-func Fingerprint(path, side, signature string) string {
-	return store.Key(path + "\x00" + side + "\x00" + signature)
 }

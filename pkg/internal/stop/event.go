@@ -7,7 +7,7 @@ import (
 	"blind-review/pkg/internal/config"
 	"blind-review/pkg/internal/host"
 	"blind-review/pkg/internal/ledger"
-	"blind-review/pkg/internal/ledger/agenteval"
+	"blind-review/pkg/internal/ledger/hippo"
 	"blind-review/pkg/internal/review"
 )
 
@@ -26,9 +26,9 @@ func relayFolder(e host.Event) string { return store.Path("relay", store.Key(e.G
 
 // record logs a review that the event set off. A hook never waits for hippo.
 func record(e host.Event, r *review.Result, background bool) ledger.Recorded {
-	recorded := ledger.Record(r, ledger.Occasion{Session: e.Get("session_id").Str, Background: background})
+	recorded := ledger.Record(r, ledger.RunInfo{Session: e.Get("session_id").Str, Background: background})
 	if recorded.Grew {
-		agenteval.IngestLater()
+		hippo.IngestLater()
 	}
 	return recorded
 }

@@ -8,7 +8,6 @@ import (
 	"blind-review/pkg/internal/change"
 	"blind-review/pkg/internal/host"
 	"blind-review/pkg/internal/ledger"
-	"blind-review/pkg/internal/review"
 	"blind-review/pkg/internal/source"
 	"blind-review/pkg/internal/turn"
 )
@@ -29,7 +28,7 @@ func follow(ctx context.Context, open []turn.Reported, c *change.Change, reply *
 		}
 		f := files[0]
 		if r.Side == "+" {
-			if r.Line = f.New.Find(func(signature string) bool { return review.Fingerprint(r.Path, r.Side, signature) == r.Fingerprint }); r.Line == 0 {
+			if r.Line = f.New.Find(func(signature string) bool { return source.Fingerprint(r.Path, r.Side, signature) == r.Fingerprint }); r.Line == 0 {
 				continue
 			}
 		} else if f.ChangesCode() {

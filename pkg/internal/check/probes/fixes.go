@@ -85,7 +85,7 @@ func (f *Finding) isWhole(t *source.Text) bool {
 
 // isIn reports whether the text has the flagged line within the same blocks.
 func (f *Finding) isIn(t *source.Text) bool {
-	return t.Find(func(signature string) bool { return review.Fingerprint(f.Path, f.Side, signature) == f.Fingerprint }) != 0
+	return t.Find(func(signature string) bool { return source.Fingerprint(f.Path, f.Side, signature) == f.Fingerprint }) != 0
 }
 
 // Reconcile compares each finding with the repo at dir: fixed ones are reconciled, and one whose fix was

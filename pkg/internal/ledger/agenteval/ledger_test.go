@@ -2,7 +2,6 @@ package agenteval
 
 import (
 	"fmt"
-	"math/rand/v2"
 	"os"
 	"path/filepath"
 	"strings"
@@ -148,9 +147,12 @@ func TestAPreV1LedgerIsMovedAsideOnce(t *testing.T) {
 		t.Fatalf("legacy %q, ledger %q", get(legacy), get(Path()))
 	}
 
-	scratch(t, old+findingLine("v1"))
-	if add(t, named("c")); !strings.HasPrefix(get(Path()), old) {
-		t.Error("a ledger with a v1 record was moved")
+	for _, v1 := range []string{findingLine("v1"), `{"schema_version": 1, "type": "bench_run", "id": "b"}`} {
+		scratch(t, old+v1)
+		add(t, named("c"))
+		if !strings.HasPrefix(get(Path()), old) {
+			t.Errorf("a ledger with the v1 record %s was moved", v1)
+		}
 	}
 }
 
@@ -176,53 +178,20 @@ func TestFind(t *testing.T) {
 	}
 }
 
-// Whatever happens to the ledger and to the index behind our back, the index answers as a full read does.
-func TestTheIndexAgreesWithTheLedger(t *testing.T) {
-	scratch(t, findingLine("f0"))
-	rng := rand.New(rand.NewPCG(4, 4))
-	statuses := []Status{Accepted, FalsePositive, NotUseful, Duplicate}
-	for step := range 300 {
-		id, text := fmt.Sprint("f", rng.IntN(40)), get(Path())
-		verdict := verdictLine(fmt.Sprint("v", step), id, statuses[rng.IntN(4)], rng.IntN(4) == 0, rng.IntN(1000))
-		lines := strings.SplitAfter(text, "\n")
-		at := rng.IntN(len(lines))
-		switch rng.IntN(10) {
-		case 0, 1:
-			add(t, named(id))
-		case 2, 3, 4:
-			put(t, Path(), text+findingLine(id)+verdict)
-		case 5:
-			put(t, Path(), text+verdict[:len(verdict)-1-rng.IntN(2)*20])
-		case 6:
-			put(t, Path(), strings.Join(lines[:at], "")+strings.Join(lines[at+1:], "")+"\n"+verdict)
-		case 7: // an edit that keeps the length
-			put(t, Path(), strings.Replace(text, `"auto": false`, `"auto": true `, 1))
-			must(t, os.Chtimes(Path(), time.Time{}, time.Unix(int64(step), 0)))
-		default:
-			indexes, _ := filepath.Glob(filepath.Join(filepath.Dir(Path()), "index", "????????????????"))
-			for _, path := range indexes {
-				if data := []byte(get(path)); len(data) > 0 {
-					data[rng.IntN(len(data))]++
-					put(t, path, string(data[:len(data)-rng.IntN(2)*rng.IntN(len(data))]))
-				}
-			}
-		}
-		w, err := Lock()
-		must(t, err)
-		got, want := map[string]Status{}, map[string]Status{}
-		for _, f := range w.Marked(Place{"a.py", "+", "x = 2  # near enough"}) {
-			got[f.ID] = f.Status()
-		}
-		for _, f := range read(t).Findings {
-			if f.Decision != nil && !f.Decision.Auto {
-				want[f.ID] = f.Status()
-			}
-			if !w.Has(f.ID) || w.Has("absent") {
-				t.Fatalf("step %d: Has is wrong about %s", step, f.ID)
-			}
-		}
-		if w.Close(); fmt.Sprint(got) != fmt.Sprint(want) {
-			t.Fatalf("step %d:\n got %v\nwant %v", step, got, want)
-		}
+func TestAnOddValueCostsOnlyItsField(t *testing.T) {
+	scratch(t, `{"schema_version": 1.0, "type": "finding", "id": "f", "line": "seven", "category": [1], "logged_at": 1.79e12, "claim": "kept"}`)
+	if l := read(t); len(l.Findings) != 1 || l.Findings[0].Claim != "kept" || l.Findings[0].LoggedAt != 1_790_000_000_000 {
+		t.Errorf("%+v", l)
+	}
+}
+
+func TestAReviewsOwnPairIsLoggedOnceForEachState(t *testing.T) {
+	scratch(t, "")
+	put(t, PairsPath(), `{"run_id":"r","state":"partial","torn`)
+	for _, state := range []string{"partial", "reviewed", "partial"} {
+		must(t, AppendPair(fmt.Appendf(nil, `{"run_id":"r","state":%q}`, state), true))
+	}
+	if got := get(PairsPath()); strings.Count(got, "recorded_at") != 2 {
+		t.Error(got)
 	}
 }

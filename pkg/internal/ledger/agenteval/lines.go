@@ -2,88 +2,107 @@ package agenteval
 
 import (
 	"bufio"
+	"bytes"
+	"context"
 	"errors"
+	"fmt"
 	"io"
-	"runtime"
-	"strings"
+	"io/fs"
+	"os"
+	"slices"
+	"time"
+
+	"golang.org/x/text/encoding/unicode"
+
+	"blind-review/pkg/internal/base/store"
 )
 
-// maxLine bounds the memory that one line can take. The rest of a longer one is dropped.
-const maxLine = 64 << 20
+const (
+	maxLine  = 64 << 20 // bounds the memory that one line can take; the rest of a longer one is dropped
+	lockWait = 5 * time.Second
+)
 
-type line struct {
-	text       string // without the spacing around it
-	number     int    // counted from where the reading began
-	start, end int64
-	whole      bool // it ends in a line feed
-}
-
-// eachLine visits the lines of f[from:to] that are not blank. It splits on line feeds alone.
-func eachLine(f io.ReaderAt, from, to int64, visit func(line)) error {
-	r := bufio.NewReaderSize(io.NewSectionReader(f, from, to-from), int(min(to-from+1, 256<<10)))
-	var long []byte
-	for l := (line{start: from, end: from}); ; {
+// eachLine visits the lines of a log that are not blank. It splits on line feeds alone. A log that does not exist has none.
+func eachLine(path string, visit func(number int, line []byte)) error {
+	info, err := os.Stat(path)
+	switch {
+	case errors.Is(err, fs.ErrNotExist):
+		return nil
+	case err != nil:
+		return err
+	case info.IsDir():
+		return fmt.Errorf("%s is a folder; it must be a file of JSON lines", path)
+	case !info.Mode().IsRegular():
+		return nil
+	}
+	f, err := os.Open(path)
+	if err != nil {
+		return err
+	}
+	defer f.Close()
+	r := bufio.NewReader(unicode.UTF8BOM.NewDecoder().Reader(f))
+	var line []byte
+	for number := 1; ; {
 		part, err := r.ReadSlice('\n')
-		l.end += int64(len(part))
+		line = append(line, part[:min(len(part), maxLine-len(line))]...)
 		if errors.Is(err, bufio.ErrBufferFull) {
-			long = append(long, part[:min(len(part), maxLine-len(long))]...)
 			continue
-		} else if err != nil && !errors.Is(err, io.EOF) {
+		}
+		text := bytes.TrimSpace(bytes.TrimLeft(line, "\x00")) // a power cut can leave zeros before the next record
+		if len(text) > 0 {
+			visit(number, text)
+		}
+		if errors.Is(err, io.EOF) {
+			return nil
+		} else if err != nil {
 			return err
 		}
-		if long != nil {
-			part, long = append(long, part...), nil
-		}
-		l.number, l.whole = l.number+1, err == nil
-		if l.text = trim(string(part)); l.text != "" {
-			visit(l)
-		}
-		if l.start = l.end; !l.whole {
-			return nil
-		}
+		number, line = number+1, line[:0]
 	}
 }
 
-// trim also drops an editor's byte order mark, and the zeros that a power cut can leave before the next record.
-func trim(text string) string {
-	return strings.TrimSpace(strings.TrimPrefix(strings.TrimLeft(text, "\x00"), "\ufeff"))
-}
-
-type parsed[T any] struct {
-	line
-	value T
-	err   error
-}
-
-// parseLines parses the lines of f[:size] on several cores, and visits them in order on this one.
-func parseLines[T any](f io.ReaderAt, size int64, parse func(string) (T, error), visit func(parsed[T])) (err error) {
-	const batchBytes, batchLines = 256 << 10, 512
-	queue := make(chan chan []parsed[T], min(2*runtime.GOMAXPROCS(0), 8))
-	go func() {
-		defer close(queue)
-		var batch []parsed[T]
-		send := func() {
-			lines, done := batch, make(chan []parsed[T], 1)
-			queue <- done
-			go func() {
-				for i := range lines {
-					lines[i].value, lines[i].err = parse(lines[i].text)
-				}
-				done <- lines
-			}()
-			batch = make([]parsed[T], 0, len(lines))
-		}
-		err = eachLine(f, 0, size, func(l line) {
-			if batch = append(batch, parsed[T]{line: l}); len(batch) == batchLines || l.end-batch[0].start > batchBytes {
-				send()
-			}
-		})
-		send()
-	}()
-	for done := range queue {
-		for _, l := range <-done {
-			visit(l)
-		}
+// scan gives read each line of a log, and words a warning for each reason for which it refused some.
+func scan(path string, read func(line []byte) error) (warnings []string, err error) {
+	type skipped struct {
+		why          error
+		first, count int
 	}
-	return err
+	var skips []skipped
+	err = eachLine(path, func(number int, line []byte) {
+		why := read(line)
+		if why == nil {
+			return
+		}
+		if i := slices.IndexFunc(skips, func(s skipped) bool { return errors.Is(s.why, why) }); i >= 0 {
+			skips[i].count++
+		} else {
+			skips = append(skips, skipped{why, number, 1})
+		}
+	})
+	for _, s := range skips {
+		others := ""
+		if s.count > 1 {
+			others = fmt.Sprintf(" and %d more like it", s.count-1)
+		}
+		warnings = append(warnings, fmt.Sprintf("%s: skipped line %d%s: %v", path, s.first, others, s.why))
+	}
+	return warnings, err
+}
+
+// lock keeps other writers of a log from adding the same record. An append is safe without it,
+// so a lock that cannot be had costs time and never a record.
+func lock(path string) (unlock func()) {
+	unlock, err := store.Lock(context.Background(), store.Path("locks", store.Key(path)+".lock"), lockWait)
+	if err != nil {
+		return func() {}
+	}
+	return unlock
+}
+
+// appendLines is store.AppendLines with the next step in its error.
+func appendLines(path string, data []byte) error {
+	if err := store.AppendLines(path, data); err != nil {
+		return fmt.Errorf("cannot append to %s (%w); free some space, or check that it is writable", path, err)
+	}
+	return nil
 }

@@ -25,19 +25,24 @@ func AppendPair(record []byte, own bool) error {
 	if err != nil {
 		return err
 	}
-	log, err := openJournal(PairsPath(), describePair)
-	if err != nil {
-		return err
-	}
-	defer log.close()
-	if this, ok := describePair(string(data)); ok && own {
-		for e := range log.index.all() {
-			if e.id == this.id {
-				return nil
-			}
+	unlock := lock(PairsPath())
+	defer unlock()
+	if own {
+		logged, err := hasPair(gjson.GetBytes(data, "run_id").Str, gjson.GetBytes(data, "state").Str)
+		if logged || err != nil {
+			return err
 		}
 	}
-	return appendLines(log.path, append(data, '\n'))
+	return appendLines(PairsPath(), append(data, '\n'))
+}
+
+func hasPair(runID, state string) (found bool, err error) {
+	err = eachLine(PairsPath(), func(_ int, line []byte) {
+		if gjson.GetBytes(line, "run_id").Str == runID && gjson.GetBytes(line, "state").Str == state && json.Valid(line) {
+			found = true
+		}
+	})
+	return found, err
 }
 
 func fillIn(data []byte, key string, value any) ([]byte, error) {
@@ -45,12 +50,6 @@ func fillIn(data []byte, key string, value any) ([]byte, error) {
 		return data, nil
 	}
 	return sjson.SetBytes(data, key, value)
-}
-
-func describePair(line string) (entry, bool) {
-	obj, err := object(line)
-	state := obj.Get("state").Str
-	return entry{id: hash(obj.Get("run_id").Str, state)}, err == nil && state != ""
 }
 
 // Pair is what a record of the pair log says, whoever wrote it.
@@ -77,38 +76,22 @@ type Trap struct{ Blind, Context bool }
 
 // ScanPairs hands each record of the pair log to visit.
 func ScanPairs(visit func(Pair)) (warnings []string, err error) {
-	return scanFile(PairsPath(), readPair, visit)
+	return scan(PairsPath(), func(line []byte) error {
+		if line[0] != '{' || !json.Valid(line) {
+			return errNotObject
+		}
+		visit(readPair(gjson.ParseBytes(line).Map()))
+		return nil
+	})
 }
 
-func readPair(line string) (Pair, error) {
-	obj, err := object(line)
-	if err != nil {
-		return Pair{}, err
-	}
-	var blind, context, buckets, traps, state, change, repetition gjson.Result
-	for name, value := range obj.ForEach {
-		switch name.Str {
-		case "blind_findings":
-			blind = value
-		case "context_findings":
-			context = value
-		case "buckets":
-			buckets = value
-		case "traps":
-			traps = value
-		case "state":
-			state = value
-		case "diff_hash":
-			change = value
-		case "repetition_index":
-			repetition = value
-		}
-	}
+func readPair(fields map[string]gjson.Result) Pair {
+	blind, context, buckets, traps, state := fields["blind_findings"], fields["context_findings"], fields["buckets"], fields["traps"], fields["state"]
 	b := Buckets{count(buckets.Get("both")), count(buckets.Get("blind_only")), count(buckets.Get("context_only")), count(buckets.Get("divergence"))}
 	p := Pair{Buckets: b, Paired: buckets.IsObject() || blind.IsArray() && context.IsArray()}
 	p.Complete = p.Paired && cmp.Or(state.Str, "reviewed") == "reviewed"
-	if state.Exists() || repetition.Type == gjson.Null { // another writer numbers the repetitions that it means to count
-		p.Change = change.String()
+	if state.Exists() || fields["repetition_index"].Type == gjson.Null { // another writer numbers the repetitions that it means to count
+		p.Change = fields["diff_hash"].String()
 	}
 	p.Blind = count(blind) > 0 || b.Both+b.BlindOnly+b.Divergence > 0
 	p.Context = count(context) > 0 || b.Both+b.ContextOnly > 0
@@ -124,7 +107,7 @@ func readPair(line string) (Pair, error) {
 			}
 		}
 	}
-	return p, nil
+	return p
 }
 
 // count reads a number of findings, which people also give as a list of them.

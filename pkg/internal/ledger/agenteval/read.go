@@ -1,12 +1,9 @@
 package agenteval
 
 import (
-	"errors"
 	"fmt"
-	"io/fs"
 	"os"
 	"path/filepath"
-	"slices"
 	"strings"
 
 	"blind-review/pkg/internal/base/store"
@@ -43,18 +40,20 @@ type Ledger struct {
 	Warnings []string // about lines that were skipped
 
 	runs map[string]*Run
+	ids  map[string]bool
 }
 
 // Read reads the ledger. One that does not exist is empty.
 func Read() (*Ledger, error) {
-	l := &Ledger{runs: map[string]*Run{}}
+	l := &Ledger{runs: map[string]*Run{}, ids: map[string]bool{}}
 	seen, decisions, fixes := map[Header]bool{}, map[string]*Verdict{}, map[string]*Verdict{}
 	var err error
 	l.Warnings, err = Scan(func(record Record) {
-		if seen[*record.header()] {
+		h := *record.header()
+		if seen[h] {
 			return
 		}
-		seen[*record.header()] = true
+		seen[h], l.ids[h.ID] = true, true
 		switch r := record.(type) {
 		case *Run:
 			l.Runs, l.runs[r.ID] = append(l.Runs, r), r
@@ -72,12 +71,16 @@ func Read() (*Ledger, error) {
 		}
 	})
 	for _, f := range l.Findings {
-		if f.Decision = decisions[f.ID]; fixes[f.ID] != nil {
-			f.Fix = fixes[f.ID].Commit
+		f.Decision = decisions[f.ID]
+		if fix := fixes[f.ID]; fix != nil {
+			f.Fix = fix.Commit
 		}
 	}
 	return l, err
 }
+
+// Has reports whether there is a record with that id.
+func (l *Ledger) Has(id string) bool { return l.ids[id] }
 
 // Run returns the run with that id, or nil.
 func (l *Ledger) Run(id string) *Run { return l.runs[id] }
@@ -106,64 +109,13 @@ func (l *Ledger) Find(id string) (*Finding, error) {
 	return nil, fmt.Errorf("id %q is ambiguous: %d findings start so, such as %s; give more of it", id, len(matches), strings.Join(names, ", "))
 }
 
-// Scan hands each record of the ledger to visit, repeats included, and keeps none. A record's
-// strings share the memory of its whole line.
+// Scan hands each record of the ledger to visit, repeats included, and keeps none.
 func Scan(visit func(Record)) (warnings []string, err error) {
-	return scanFile(Path(), decode, func(record Record) {
+	return scan(Path(), func(line []byte) error {
+		record, err := decode(line)
 		if record != nil {
 			visit(record)
 		}
+		return err
 	})
-}
-
-// scanFile gives visit each line of a log as parse reads it, and words a warning for each way in which parse refused some.
-func scanFile[T any](path string, parse func(line string) (T, error), visit func(T)) (warnings []string, err error) {
-	f, size, err := openLog(path)
-	if f == nil {
-		return nil, err
-	}
-	defer f.Close()
-	type skipped struct {
-		why          error
-		first, count int
-	}
-	var skips []skipped
-	err = parseLines(f, size, parse, func(l parsed[T]) {
-		if l.err == nil {
-			visit(l.value)
-			return
-		}
-		i := slices.IndexFunc(skips, func(s skipped) bool { return errors.Is(s.why, l.err) })
-		if i < 0 {
-			i, skips = len(skips), append(skips, skipped{why: l.err, first: l.number})
-		}
-		skips[i].count++
-	})
-	for _, s := range skips {
-		others := ""
-		if s.count > 1 {
-			others = fmt.Sprintf(" and %d more like it", s.count-1)
-		}
-		warnings = append(warnings, fmt.Sprintf("%s: skipped line %d%s: %v", path, s.first, others, s.why))
-	}
-	return warnings, err
-}
-
-// openLog opens a log for reading. It gives no file and no error if there is none.
-func openLog(path string) (f *os.File, size int64, err error) {
-	info, err := os.Stat(path)
-	switch {
-	case errors.Is(err, fs.ErrNotExist):
-		return nil, 0, nil
-	case err != nil:
-		return nil, 0, err
-	case info.IsDir():
-		return nil, 0, fmt.Errorf("%s is a folder; it must be a file of JSON lines", path)
-	case !info.Mode().IsRegular():
-		return nil, 0, nil
-	}
-	if f, err = os.Open(path); err != nil {
-		return nil, 0, err
-	}
-	return f, info.Size(), nil
 }

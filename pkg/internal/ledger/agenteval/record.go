@@ -5,6 +5,8 @@ package agenteval
 import (
 	"cmp"
 	"fmt"
+	"slices"
+	"strings"
 
 	"blind-review/pkg/internal/base/store"
 )
@@ -25,6 +27,8 @@ const (
 	Duplicate       Status = "duplicate"
 )
 
+var verdicts = []Status{Accepted, LikelyAddressed, FalsePositive, NotUseful, Duplicate}
+
 // Dismisses reports whether a finding with this status should not be raised again.
 func (s Status) Dismisses() bool { return s == FalsePositive || s == NotUseful }
 
@@ -43,6 +47,7 @@ type Record interface {
 
 func (h *Header) header() *Header { return h }
 
+func (*Header) kind() string  { return "" }
 func (*Run) kind() string     { return "review_run" }
 func (*Finding) kind() string { return "finding" }
 func (*Verdict) kind() string { return "verdict" }
@@ -85,6 +90,20 @@ type Run struct {
 // Identify gives the run the id that the format derives from its fields.
 func (r *Run) Identify() {
 	r.ID = store.Key(fmt.Sprintf("%s|%s|%s|%s|%d", r.Repo, r.BaseSHA, r.HeadSHA, r.InputSHA256, r.StartedAt))
+}
+
+// SetSession names the Claude Code session that the run was part of, if there was one.
+func (r *Run) SetSession(id string) {
+	if id != "" {
+		r.SessionID, r.Harness = id, "claude-code"
+	}
+}
+
+// JoinModels is the format's model_id for the models that answered.
+func JoinModels(models []string) string {
+	models = slices.DeleteFunc(slices.Clone(models), func(m string) bool { return m == "" })
+	slices.Sort(models)
+	return strings.Join(slices.Compact(models), ",")
 }
 
 // Finding is one finding of a run.

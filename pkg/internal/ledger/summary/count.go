@@ -5,7 +5,6 @@ import (
 	"hash/maphash"
 	"maps"
 	"slices"
-	"strings"
 	"time"
 
 	"blind-review/pkg/internal/ledger/agenteval"
@@ -61,7 +60,7 @@ func (c *counter) key(id string) uint64 { return maphash.String(c.seed, id) }
 func (c *counter) label(name string) label {
 	l, known := c.labels[cmp.Or(name, unrecorded)]
 	if !known {
-		name, l = strings.Clone(name), label(len(c.names))
+		l = label(len(c.names))
 		c.labels[name], c.names = l, append(c.names, name)
 	}
 	return l
@@ -78,7 +77,7 @@ func (c *counter) add(record agenteval.Record) {
 	case *agenteval.Verdict:
 		old, judged := c.verdicts[c.key(r.FindingID)]
 		if !judged || r.Beats(&agenteval.Verdict{Header: agenteval.Header{ID: old.id}, Auto: old.auto, DecidedAt: old.decided}) {
-			c.verdicts[c.key(r.FindingID)] = verdict{strings.Clone(r.ID), r.DecidedAt, c.label(string(r.Verdict)), r.Auto}
+			c.verdicts[c.key(r.FindingID)] = verdict{r.ID, r.DecidedAt, c.label(string(r.Verdict)), r.Auto}
 		}
 	case *agenteval.Escape:
 		c.escapes[c.key(r.ID)] = true

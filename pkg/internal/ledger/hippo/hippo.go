@@ -1,4 +1,5 @@
-package agenteval
+// Package hippo sends the ledger to hippo, an optional outside tool that collects agent-eval records.
+package hippo
 
 import (
 	"cmp"
@@ -13,15 +14,16 @@ import (
 	"time"
 
 	"blind-review/pkg/internal/base/proc"
+	"blind-review/pkg/internal/ledger/agenteval"
 )
 
 const (
-	hippoLimit    = 120 * time.Second
-	hippoPatience = time.Second // after a review
+	timeLimit = 120 * time.Second
+	briefWait = time.Second // after a review
 )
 
-// errNoHippo means that the optional tool is not installed.
-var errNoHippo = errors.New("hippo is not on PATH, so the ledger was not sent to it; it is optional")
+// errMissing means that the optional tool is not installed.
+var errMissing = errors.New("hippo is not on PATH, so the ledger was not sent to it; it is optional")
 
 // IngestCommand is the hidden command of our own executable that calls Ingest on its argument.
 const IngestCommand = "ingest"
@@ -30,9 +32,9 @@ const IngestCommand = "ingest"
 func Ingest(ctx context.Context, path string) error {
 	hippo, err := exec.LookPath("hippo")
 	if err != nil {
-		return errNoHippo
+		return errMissing
 	}
-	ctx, cancel := context.WithTimeoutCause(ctx, hippoLimit, fmt.Errorf("no answer in %s", hippoLimit))
+	ctx, cancel := context.WithTimeoutCause(ctx, timeLimit, fmt.Errorf("no answer in %s", timeLimit))
 	defer cancel()
 	said := &proc.Capped{Limit: 300}
 	cmd := exec.CommandContext(ctx, hippo, "ingest", "agent-eval", path)
@@ -68,7 +70,7 @@ func IngestBriefly(ctx context.Context) error {
 		if err != nil {
 			return errors.New(cmp.Or(strings.TrimPrefix(strings.TrimSpace(string(said.Bytes)), "blind-review: "), "hippo ingest failed: "+err.Error()))
 		}
-	case <-time.After(hippoPatience):
+	case <-time.After(briefWait):
 	case <-ctx.Done():
 	}
 	return nil
@@ -80,8 +82,8 @@ func startIngest(stderr io.Writer) *exec.Cmd {
 	if _, missing := exec.LookPath("hippo"); err != nil || missing != nil {
 		return nil
 	}
-	cmd := exec.Command(self, IngestCommand, Path())
-	cmd.Dir, cmd.Stderr = filepath.Dir(Path()), stderr
+	cmd := exec.Command(self, IngestCommand, agenteval.Path())
+	cmd.Dir, cmd.Stderr = filepath.Dir(agenteval.Path()), stderr
 	detach(cmd)
 	if cmd.Start() != nil {
 		return nil

@@ -1,4 +1,4 @@
-package stripout
+package outdir
 
 import (
 	"context"

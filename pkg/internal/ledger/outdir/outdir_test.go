@@ -1,4 +1,4 @@
-package stripout_test
+package outdir_test
 
 import (
 	"encoding/json"
@@ -6,19 +6,19 @@ import (
 	"strings"
 	"testing"
 
-	"blind-review/pkg/internal/ledger/stripout"
+	"blind-review/pkg/internal/ledger/outdir"
 	"blind-review/pkg/internal/testkit/repotest"
 )
 
 // manifest runs a command that writes to ../out, and returns its entries by path.
-func manifest(t *testing.T, w *repotest.World, args ...string) map[string]stripout.Entry {
+func manifest(t *testing.T, w *repotest.World, args ...string) map[string]outdir.Entry {
 	t.Helper()
 	w.CLI(append(args, "--out", "../out")...)
-	var m stripout.Manifest
+	var m outdir.Manifest
 	if err := json.Unmarshal([]byte(w.Read("../out/manifest.json")), &m); err != nil {
 		t.Fatal(err)
 	}
-	entries := map[string]stripout.Entry{}
+	entries := map[string]outdir.Entry{}
 	for _, e := range m.Files {
 		entries[e.Path] = e
 	}

@@ -1,6 +1,6 @@
 //go:build !unix
 
-package agenteval
+package hippo
 
 import "os/exec"
 

@@ -1,4 +1,4 @@
-package stripout
+package outdir
 
 import (
 	"cmp"
@@ -31,8 +31,8 @@ func Mechanical(ctx context.Context, c *change.Change, out string) (*Manifest, e
 	return m, m.writeUnits(out, units)
 }
 
-// Reviewed is Mechanical for the units that a review sent.
-func Reviewed(out, repo, base string, set *exhibit.Set, units []exhibit.Page) error {
+// writeSent is Mechanical for the units that a review sent.
+func writeSent(out, repo, base string, set *exhibit.Set, units []exhibit.Page) error {
 	m := &Manifest{Repo: repo, Base: base}
 	for _, f := range slices.Concat(set.Files, set.Quiet) {
 		entry := unitEntry(f)

@@ -1,4 +1,4 @@
-package ledger
+package outdir
 
 import (
 	"cmp"
@@ -11,14 +11,13 @@ import (
 
 	"blind-review/pkg/internal/base/store"
 	"blind-review/pkg/internal/exhibit"
-	"blind-review/pkg/internal/ledger/stripout"
 	"blind-review/pkg/internal/passes"
 	"blind-review/pkg/internal/review"
 	"blind-review/pkg/internal/reviewer"
 )
 
-// WriteOut puts the report in dir and, for a mechanical review, the units with their payloads and results.
-func WriteOut(dir string, r *review.Result) error {
+// Review puts the report in dir and, for a mechanical review, the units with their payloads and results.
+func Review(dir string, r *review.Result) error {
 	if r.Mechanical && r.Set != nil {
 		if err := writeMechanical(dir, r); err != nil {
 			return err
@@ -56,10 +55,10 @@ func writeMechanical(dir string, r *review.Result) error {
 	for _, c := range calls {
 		units = append(units, c.Page)
 	}
-	errs := []error{stripout.Reviewed(dir, r.Repo, r.Base, r.Set, units)}
-	if errs[0] != nil {
-		return errs[0]
+	if err := writeSent(dir, r.Repo, r.Base, r.Set, units); err != nil {
+		return err
 	}
+	var errs []error
 	for _, c := range calls {
 		name := c.Page.Label + ".json"
 		payload := map[string]any{"argv": append([]string{}, c.Answer.Argv...), "stdin": c.Request.Prompt}

@@ -1,4 +1,4 @@
-package ledger
+package outdir
 
 import (
 	"cmp"
@@ -18,15 +18,14 @@ import (
 	"blind-review/pkg/internal/change"
 	"blind-review/pkg/internal/config"
 	"blind-review/pkg/internal/ledger/agenteval"
-	"blind-review/pkg/internal/ledger/stripout"
 	"blind-review/pkg/internal/review"
 	"blind-review/pkg/internal/source"
 )
 
-// LogOut appends to the ledger the mechanical review whose out folder is dir. It returns the run's
+// Log appends to the ledger the mechanical review whose out folder is dir. It returns the run's
 // id and the records that were new, which are none if the review has logged itself.
-func LogOut(ctx context.Context, dir string) (runID string, added []agenteval.Record, err error) {
-	var manifest stripout.Manifest
+func Log(ctx context.Context, dir string) (runID string, added []agenteval.Record, err error) {
+	var manifest Manifest
 	var saved struct {
 		agenteval.Run        // run.json has a run's field names
 		RunID         string `json:"run_id"`
@@ -44,7 +43,7 @@ func LogOut(ctx context.Context, dir string) (runID string, added []agenteval.Re
 	if !filepath.IsAbs(run.Repo) || run.Base == "" || run.StartedAt == 0 || run.FinishedAt == 0 {
 		return "", nil, fmt.Errorf("%s lacks the repo or base in manifest.json, or the times in run.json; %s", dir, reviewAgain)
 	}
-	setSession(run, run.SessionID)
+	run.SetSession(run.SessionID)
 	units, err := readUnits(dir, manifest, run)
 	if err != nil {
 		return "", nil, err
@@ -88,13 +87,13 @@ func readOut(dir, name string, v any) error {
 
 // unit is one file of a mechanical review, with what its reviewer said.
 type unit struct {
-	stripout.Entry
+	Entry
 	text     string
 	findings []unitFinding
 }
 
 // readUnits reads every unit's result, and completes the run from them.
-func readUnits(dir string, manifest stripout.Manifest, run *agenteval.Run) (units []unit, err error) {
+func readUnits(dir string, manifest Manifest, run *agenteval.Run) (units []unit, err error) {
 	var inputs, models []string
 	for _, entry := range manifest.Files {
 		if entry.Unit == "" {
@@ -122,7 +121,7 @@ func readUnits(dir string, manifest stripout.Manifest, run *agenteval.Run) (unit
 		run.CLIVersion = cmp.Or(run.CLIVersion, orEmpty(result.CLIVersion))
 	}
 	slices.Sort(inputs)
-	run.InputSHA256, run.ModelID, run.UnitsTotal = store.Sum(strings.Join(inputs, "\n")), joinModels(models), len(units)
+	run.InputSHA256, run.ModelID, run.UnitsTotal = store.Sum(strings.Join(inputs, "\n")), agenteval.JoinModels(models), len(units)
 	return units, nil
 }
 
@@ -145,12 +144,12 @@ func (u unit) records(ctx context.Context, run *agenteval.Run) (records []agente
 		}
 		_, row, _ := strings.Cut(u.text, fmt.Sprintf("\n%s%d|", f.Side, f.Line))
 		row, _, _ = strings.Cut(row, "\n")
-		record.LineCode = inert.Cut(strings.TrimSpace(row), maxCode)
+		record.LineCode = inert.Cut(strings.TrimSpace(row), 4000)
 		if t := texts[f.Side]; t != nil && t.Err == nil && f.Line <= len(t.Lines) {
 			code, written := t.Code[f.Line-1], t.Lines[f.Line-1]
 			if gist := t.Gist(row); gist != "" && (t.Gist(code) == gist || t.Gist(inert.Code(code)) == gist) {
-				record.LineText, record.LineCode = written, ownCode(t, f.Line)
-				record.Fingerprint = review.Fingerprint(u.Path, f.Side, t.Signature(f.Line))
+				record.LineText, record.LineCode = written, inert.Cut(strings.Split(t.Signature(f.Line), "\n")[0], 4000)
+				record.Fingerprint = source.Fingerprint(u.Path, f.Side, t.Signature(f.Line))
 			}
 		}
 		records = append(records, record)

@@ -1,5 +1,6 @@
-// Package stripout writes stripped files, diffs and units to a folder, with a manifest of what became of each file.
-package stripout
+// Package outdir is the folders that --out names: stripped files, diffs, and a mechanical review's
+// units and results, with a manifest of what became of each file.
+package outdir
 
 import (
 	"errors"
