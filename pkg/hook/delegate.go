@@ -1,6 +1,7 @@
 package hook
 
 import (
+	"bytes"
 	"context"
 	"encoding/json"
 	"fmt"
@@ -15,6 +16,7 @@ import (
 )
 
 // delegate gives the event to a command of the main executable, whose parsers are C and can crash.
+// The command prints the reply as JSON.
 func delegate(ctx context.Context, command string, e host.Event, reply *host.Reply) error {
 	ctx, stop := proc.Interruptible(ctx)
 	defer stop()
@@ -30,7 +32,7 @@ func delegate(ctx context.Context, command string, e host.Event, reply *host.Rep
 	}
 	cmd := exec.CommandContext(ctx, filepath.Join(filepath.Dir(self), name), command)
 	stdout, stderr := &proc.Capped{Limit: 1 << 20}, &proc.Capped{Limit: 200}
-	cmd.Stdin, cmd.Stdout, cmd.Stderr = strings.NewReader(e.Raw), stdout, stderr
+	cmd.Stdin, cmd.Stdout, cmd.Stderr = bytes.NewReader(e.Raw), stdout, stderr
 	if err := proc.Run(cmd); err != nil {
 		said, _, _ := strings.Cut(string(stderr.Bytes), "\n")
 		return fmt.Errorf("the blind-review executable crashed or is missing (%w) %s", err, said)

@@ -1,4 +1,4 @@
-// Package hook is the door to the hook executables. Each function reads one event from standard
+// Package hook is the body of the hook executables. Each function reads one event from standard
 // input and returns the exit status. None of them links a parser, and none can break a turn.
 package hook
 
@@ -6,15 +6,11 @@ import (
 	"context"
 	"fmt"
 	"os"
-	"path/filepath"
-	"slices"
-	"strings"
 	"time"
-
-	"github.com/tidwall/gjson"
 
 	"blind-review/pkg/internal/base/proc"
 	"blind-review/pkg/internal/host"
+	"blind-review/pkg/internal/host/claudecode"
 	"blind-review/pkg/internal/turn"
 )
 
@@ -29,7 +25,7 @@ func handle(limit time.Duration, hook func(context.Context, host.Event) error) (
 			err = fmt.Errorf("internal error: %v", r)
 		}
 	}()
-	e, err := host.ReadEvent(os.Stdin)
+	e, err := claudecode.ReadEvent(os.Stdin)
 	if err != nil {
 		return err
 	}
@@ -38,8 +34,8 @@ func handle(limit time.Duration, hook func(context.Context, host.Event) error) (
 	return hook(ctx, e)
 }
 
-// quietly logs a failure for the host's debug output. Stop meets the same fault, and tells the user.
-func quietly(err error) int {
+// logFailure writes to the host's debug output, and returns status 0. Stop meets the same fault, and tells the user.
+func logFailure(err error) int {
 	if err != nil {
 		fmt.Fprintln(os.Stderr, "blind-review:", err)
 	}
@@ -48,78 +44,15 @@ func quietly(err error) int {
 
 // Baseline handles UserPromptSubmit.
 func Baseline() int {
-	return quietly(handle(25*time.Second, func(ctx context.Context, e host.Event) error {
+	return logFailure(handle(25*time.Second, func(ctx context.Context, e host.Event) error {
 		tellHeld(e.Session())
-		return e.Session().Begin(ctx, turn.Prompt{
-			Place:        e.Place(),
-			ID:           e.Get("prompt_id").Str,
-			Notification: strings.HasPrefix(strings.TrimSpace(e.Get("prompt").Str), "<task-notification>"),
-		})
+		return e.Session().Begin(ctx, turn.Prompt{Place: e.Place(), ID: e.PromptID, Notification: e.Notification})
 	}))
 }
 
 // End handles SessionEnd.
 func End() int {
-	return quietly(handle(time.Second, func(ctx context.Context, e host.Event) error {
+	return logFailure(handle(time.Second, func(ctx context.Context, e host.Event) error {
 		return e.Session().End(ctx, e.Place())
 	}))
-}
-
-var (
-	editTools = []string{"Edit", "MultiEdit", "Write", "NotebookEdit"}
-	// Any tool that is not known to be harmless is taken to be able to write anywhere.
-	readTools = []string{
-		"Read", "Grep", "Glob", "LS", "NotebookRead", "WebFetch", "WebSearch", "TodoWrite", "AskUserQuestion", "ToolSearch",
-		"Skill", "Task", "Agent", "ExitPlanMode", "EnterPlanMode",
-	}
-)
-
-// Track handles PostToolUse and PostToolUseFailure.
-func Track() int {
-	err := handle(10*time.Second, func(ctx context.Context, e host.Event) error {
-		tool, at := e.Get("tool_name").Str, e.Place()
-		if slices.Contains(readTools, tool) {
-			return nil
-		}
-		path := editedFile(e)
-		if path == "" {
-			took := time.Duration(e.Get("duration_ms").Int()) * time.Millisecond
-			return e.Session().Ran(ctx, at.Cwd, e.Get("tool_input.command").Str, took)
-		}
-		if e.Get("error").Exists() && !e.Get("is_interrupt").Bool() { // an edit tool that fails has written nothing
-			return nil
-		}
-		return e.Session().Edited(ctx, at, filepath.Clean(path), original(e.Get("tool_response")))
-	})
-	if err != nil { // nothing else will know that a tool ran
-		var reply host.Reply
-		reply.Tell("an edit was not recorded and may go unreviewed: %v. Run `/blind-review doctor`, then `/blind-review`.", err)
-		reply.Write(os.Stdout)
-	}
-	return 0
-}
-
-// editedFile is the path that an edit tool was given, taken from the working folder. It is empty for any other tool.
-func editedFile(e host.Event) string {
-	path := e.Get("tool_input.file_path").Str + e.Get("tool_input.notebook_path").Str
-	switch {
-	case path == "" || !slices.Contains(editTools, e.Get("tool_name").Str):
-		return ""
-	case filepath.IsAbs(path):
-		return path
-	}
-	return filepath.Join(e.Place().Cwd, path)
-}
-
-// original is what an edit tool says the file held.
-func original(response gjson.Result) turn.Version {
-	if response.Get("type").Str == "create" {
-		return turn.Version{Known: true}
-	}
-	for _, field := range []string{"originalFile", "original_file"} {
-		if text := response.Get(field); text.Type == gjson.String {
-			return turn.Version{Known: true, Data: append([]byte{}, text.Str...)}
-		}
-	}
-	return turn.Version{}
 }

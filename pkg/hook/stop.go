@@ -8,6 +8,7 @@ import (
 
 	"blind-review/pkg/internal/config"
 	"blind-review/pkg/internal/host"
+	"blind-review/pkg/internal/host/claudecode"
 	"blind-review/pkg/internal/turn"
 )
 
@@ -17,42 +18,45 @@ func Stop(args []string) int {
 	background := slices.Contains(args, "async")
 	var reply host.Reply
 	var session *turn.Session
-	mine := !background // input that cannot be read is reported in line
+	acts := !background // input that cannot be read is reported in line
 	err := handle(880*time.Second, func(ctx context.Context, e host.Event) error {
 		session = e.Session()
-		tasksLeft := len(e.Get("background_tasks").Array()) > 0
-		if session.Idle(tasksLeft) {
+		if session.Idle(e.TasksLeft) {
 			if !background { // the background hook may run after the next prompt has begun
-				session.Rest()
+				session.MarkStopped()
 				tellHeld(session)
 			}
 			return nil
 		}
 		_, settings, _ := session.Settings(e.Place()) // the review reports bad settings, if there is anything to review
-		if mine = settings.Mode != config.Off && background == settings.Mode.InBackground(); !mine {
+		acts = settings.Mode != config.Off && background == settings.Mode.InBackground(e.Attended)
+		if !acts {
 			if !background {
 				tellHeld(session)
 			}
 			return nil
 		}
-		if err := session.Stop(ctx, e.Place(), tasksLeft); err != nil {
+		if err := session.Stop(ctx, e.Place(), e.TasksLeft); err != nil {
 			return err
 		}
-		if !session.HasPending() || e.Get("stop_hook_active").Bool() && !session.HasReported() {
+		if !session.HasPending() || e.AfterBlock && !session.HasReported() {
 			return nil
 		}
 		return delegate(ctx, "turn", e, &reply)
 	})
 	switch {
-	case !mine:
+	case !acts:
 		return 0
 	case err != nil:
 		reply = host.Reply{}
 		reply.Tell("review failed, so this turn is not reviewed: %.400s. Run `/blind-review doctor`.", err.Error())
 	}
-	if background && fromBackground(session, reply) == wake {
-		return wake
+	if background {
+		status := fromBackground(session, reply)
+		if status == wake {
+			return status
+		}
 	}
-	reply.Write(os.Stdout)
+	claudecode.WriteReply(os.Stdout, reply)
 	return 0
 }

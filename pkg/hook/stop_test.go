@@ -11,7 +11,7 @@ import (
 	"testing"
 	"time"
 
-	"blind-review/pkg/internal/host"
+	"blind-review/pkg/internal/host/claudecode"
 	"blind-review/pkg/internal/testkit/repotest"
 )
 
@@ -34,7 +34,7 @@ func TestBlocksOnceForTheSameCode(t *testing.T) {
 	a := flagged(t)
 	reply := a.Stop()
 	contains(t, reply.Decision+reply.Reason, "block", "automated, experimental", "HIGH [blind-only] m.py:2", "divides by zero")
-	if again := a.Stop(repotest.Again); again != (host.Reply{}) {
+	if again := a.Stop(repotest.Again); again != (claudecode.Output{}) {
 		t.Errorf("the second Stop said %+v", again)
 	}
 
@@ -71,14 +71,14 @@ func TestACommentAnswersNothing(t *testing.T) {
 	reply := a.Stop(repotest.Again)
 	contains(t, reply.Message, "still open: m.py:3", "comment")
 	a.Prompt()
-	if next := a.Stop(); reply.Decision != "" || next != (host.Reply{}) || len(a.Sent()) > 0 {
+	if next := a.Stop(); reply.Decision != "" || next != (claudecode.Output{}) || len(a.Sent()) > 0 {
 		t.Errorf("want one message and no more reviews, got %+v then %+v", reply, next)
 	}
 }
 
 func TestAsyncWakes(t *testing.T) {
 	a := flagged(t, "CLAUDE_PLUGIN_OPTION_MODE=async")
-	if reply := a.Stop(); reply != (host.Reply{}) || len(a.Sent()) > 0 {
+	if reply := a.Stop(); reply != (claudecode.Output{}) || len(a.Sent()) > 0 {
 		t.Fatalf("the in-line hook acted: %+v", reply)
 	}
 	o := a.Hook("stop async")
@@ -96,7 +96,7 @@ func TestNothingHappensWhen(t *testing.T) {
 	for _, env := range []string{"BLIND_REVIEW_MODE=off", "BLIND_REVIEW_NESTED=1"} {
 		t.Run(env, func(t *testing.T) {
 			a := flagged(t, env)
-			if reply := a.Stop(); reply != (host.Reply{}) || len(a.Sent()) > 0 {
+			if reply := a.Stop(); reply != (claudecode.Output{}) || len(a.Sent()) > 0 {
 				t.Errorf("got %+v", reply)
 			}
 			contains(t, a.Sh("grep -rl 'def mean' ../home || true"), "!turns")
@@ -111,7 +111,7 @@ func TestStopRunsNoGitWithoutAWritingTool(t *testing.T) {
 	a.Sh("echo 'users = 1' >>a.py")
 	a.Hook("track", repotest.Fields{"tool_name": "Read", "tool_input": repotest.Fields{"file_path": a.Path("a.py")}})
 	a.Program("../bin/git", "#!/bin/sh\necho ran >"+a.Path("../git-ran"))
-	if reply := a.Stop(); reply != (host.Reply{}) || a.Read("../git-ran") != "" {
+	if reply := a.Stop(); reply != (claudecode.Output{}) || a.Read("../git-ran") != "" {
 		t.Errorf("got %+v, and git %q", reply, a.Read("../git-ran"))
 	}
 }

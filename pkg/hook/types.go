@@ -10,8 +10,8 @@ import (
 	"blind-review/pkg/internal/turn"
 )
 
-// quiet is how long the agent must go without an edit for a burst to be over.
-const quiet = 2 * time.Second
+// burstGap is how long the agent must go without an edit for a burst to be over.
+const burstGap = 2 * time.Second
 
 // Types handles PostToolUse in the background, when types_on is edit. Of the hooks that a burst of
 // edits starts, the last has the burst judged, and wakes the agent if there is a suggestion.
@@ -20,16 +20,16 @@ func Types() int {
 	var session *turn.Session
 	err := handle(880*time.Second, func(ctx context.Context, e host.Event) error {
 		root, settings, _ := e.Session().Settings(e.Place())
-		path := editedFile(e)
-		if settings.TypesOn != "edit" || settings.Mode == config.Off || path == "" {
+		if settings.TypesOn != "edit" || settings.Mode == config.Off || e.Tool.Kind != host.EditsFile {
 			return nil
 		}
 		session = e.Session()
-		last, err := session.Burst().Join(ctx, root, path, original(e.Get("tool_response")))
-		if last == nil || err != nil {
+		isLatest, err := session.Burst().Add(ctx, root, e.Tool.Path, e.Tool.Before)
+		if isLatest == nil || err != nil {
 			return err
 		}
-		if time.Sleep(quiet); !last() {
+		time.Sleep(burstGap)
+		if !isLatest() {
 			return nil
 		}
 		// Edits that come while the judge is busy wait here, and share its next call.
@@ -38,13 +38,13 @@ func Types() int {
 			return err
 		}
 		defer unlock()
-		if !last() {
+		if !isLatest() {
 			return nil
 		}
 		return delegate(ctx, "burst", e, &reply)
 	})
 	if session == nil {
-		return quietly(err)
+		return logFailure(err)
 	}
 	if err != nil {
 		reply = host.Reply{}

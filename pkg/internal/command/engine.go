@@ -14,6 +14,7 @@ import (
 	"blind-review/pkg/internal/change"
 	"blind-review/pkg/internal/config"
 	"blind-review/pkg/internal/exhibit"
+	"blind-review/pkg/internal/host/claudecode"
 	"blind-review/pkg/internal/ledger"
 	"blind-review/pkg/internal/ledger/hippo"
 	"blind-review/pkg/internal/ledger/outdir"
@@ -113,7 +114,7 @@ func (a *App) dryRun(ctx context.Context, work *change.Change, o review.Options,
 	return err
 }
 
-func sessionID() string { return os.Getenv("CLAUDE_CODE_SESSION_ID") }
+func sessionID() string { return claudecode.SessionID() }
 
 // record logs a review that was asked for, and marks its dismissed findings.
 func (a *App) record(r *review.Result, work *change.Change) ledger.Recorded {

@@ -9,6 +9,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"blind-review/pkg/internal/host/claudecode"
 	"blind-review/pkg/internal/report"
 	"blind-review/pkg/internal/review"
 )
@@ -80,7 +81,7 @@ type reportWriter = func(io.Writer, *review.Result) error
 func (a *App) writer(f format) (reportWriter, error) {
 	if a.chat && (f.typed == "" || f.name() == "markdown") {
 		return func(w io.Writer, r *review.Result) error {
-			_, err := io.WriteString(w, report.MarkdownWithin(r, maxChat-600))
+			_, err := io.WriteString(w, report.MarkdownWithin(r, claudecode.MaxSlashReply-600))
 			return err
 		}, nil
 	}

@@ -30,8 +30,9 @@ const (
 )
 
 // InBackground reports whether the review at the end of a turn is one that nobody waits for.
-func (m Mode) InBackground() bool {
-	return m == Async || m == Sidecar && os.Getenv("CLAUDE_CODE_SESSION_ATTENDED") == "1"
+// A session that is not attended ends with its turn, so a sidecar review has to finish first.
+func (m Mode) InBackground(attended bool) bool {
+	return m == Async || m == Sidecar && attended
 }
 
 // Inherit, as model or effort, takes the agent's own.

@@ -15,6 +15,7 @@ import (
 	"blind-review/pkg/internal/base/inert"
 	"blind-review/pkg/internal/base/proc"
 	"blind-review/pkg/internal/base/text"
+	"blind-review/pkg/internal/host/claudecode"
 )
 
 // child is one run of a reviewer's program.
@@ -63,10 +64,7 @@ func (c child) run(ctx context.Context) (stdout []byte, complaint string, err er
 // tellsOfTheSession picks the variables that name the repo, or would carry the agent's settings into a reviewer.
 func tellsOfTheSession(variable string) bool {
 	name, _, _ := strings.Cut(variable, "=")
-	return strings.HasPrefix(name, "CLAUDE_PLUGIN_") || slices.Contains([]string{
-		"CLAUDE_PROJECT_DIR", "CLAUDE_ENV_FILE", "CLAUDE_EFFORT", "CLAUDE_CODE_EFFORT_LEVEL", "CLAUDE_CODE_SESSION_ID",
-		"CLAUDE_CODE_ADDITIONAL_DIRECTORIES_CLAUDE_MD", "CLAUDE_CODE_SSE_PORT", "OLDPWD", "GIT_DIR", "GIT_WORK_TREE",
-	}, name)
+	return claudecode.IsSessionVariable(name) || slices.Contains([]string{"OLDPWD", "GIT_DIR", "GIT_WORK_TREE"}, name)
 }
 
 // emptyDir is where a reviewer without tools starts. The CLI tells the model its working folder, so

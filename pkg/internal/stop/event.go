@@ -1,8 +1,6 @@
 package stop
 
 import (
-	"cmp"
-
 	"blind-review/pkg/internal/base/store"
 	"blind-review/pkg/internal/config"
 	"blind-review/pkg/internal/host"
@@ -13,8 +11,7 @@ import (
 
 // inherit gives the settings that say "inherit" the agent's own model and effort.
 func inherit(c *config.Config, e host.Event) {
-	model := e.Get("model")
-	for key, agents := range map[string]string{"model": cmp.Or(model.Str, model.Get("id").Str), "effort": e.Get("effort.level").Str} {
+	for key, agents := range map[string]string{"model": e.Model, "effort": e.Effort} {
 		if k, _ := config.Lookup(key); k.Value(c) == config.Inherit {
 			_ = c.Set(key, agents, "the agent") // if it is unusable, the CLI's default stands
 		}
@@ -22,11 +19,11 @@ func inherit(c *config.Config, e host.Event) {
 }
 
 // relayFolder is where the relay reviewer leaves the requests of the event's session.
-func relayFolder(e host.Event) string { return store.Path("relay", store.Key(e.Get("session_id").Str)) }
+func relayFolder(e host.Event) string { return store.Path("relay", store.Key(e.SessionID)) }
 
 // record logs a review that the event set off. A hook never waits for hippo.
 func record(e host.Event, r *review.Result, background bool) ledger.Recorded {
-	recorded := ledger.Record(r, ledger.RunInfo{Session: e.Get("session_id").Str, Background: background})
+	recorded := ledger.Record(r, ledger.RunInfo{Session: e.SessionID, Background: background})
 	if recorded.Grew {
 		hippo.IngestLater()
 	}

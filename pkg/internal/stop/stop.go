@@ -29,13 +29,13 @@ const (
 // Handle answers one Stop event. Unless a review finishes with the pending work, it stays pending.
 func Handle(ctx context.Context, e host.Event) (reply host.Reply) {
 	began := time.Now()
-	session, again := e.Session(), e.Get("stop_hook_active").Bool()
+	session, again := e.Session(), e.AfterBlock
 	root, settings, settingsErr := session.Settings(e.Place())
 	wait := min(settings.Timeout+10*time.Second, hookLimit/2)
 	if again {
 		wait = time.Second
 	}
-	release, err := session.Claim(ctx, wait)
+	release, err := session.LockReview(ctx, wait)
 	if err != nil {
 		if !again {
 			reply.Tell("review skipped: an earlier one has not finished. %s.", carried)
@@ -79,18 +79,18 @@ func Handle(ctx context.Context, e host.Event) (reply host.Reply) {
 		reply.Tell("review failed: %v. %s.", err, carried)
 		return reply
 	}
-	result := withVisual(ctx, work.Change, review.Options{Settings: settings, Passes: chosen, Reviewer: asker, Jobs: jobs}, e.Get("session_id").Str, relayDir)
+	result := withVisual(ctx, work.Change, review.Options{Settings: settings, Passes: chosen, Reviewer: asker, Jobs: jobs}, e.SessionID, relayDir)
 	if ctx.Err() != nil {
 		return host.Reply{} // cancelled: nobody is listening
 	}
 	if result.State == review.Waiting {
 		result.Reason += " in " + relayDir
 	}
-	recorded := record(e, result, settings.Mode.InBackground())
+	recorded := record(e, result, settings.Mode.InBackground(e.Attended))
 	kept, err := finish(work, result)
 	quiet := sidecar && result.State == review.Reviewed
-	if quiet && reply.Message == "" {
-		reply.Message = ledger.SidecarLine(result, recorded)
+	if quiet && len(reply.Notes) == 0 {
+		reply.Headline = ledger.SidecarLine(result, recorded)
 	}
 	tellState(&reply, result, work, kept, quiet)
 	notes := result.Warnings
@@ -159,7 +159,7 @@ func gate(reply *host.Reply, r *review.Result, settings *config.Config, open []t
 		return open
 	}
 	reason, shown := report.Reason(block)
-	reply.Decision, reply.Reason = "block", reason
+	reply.Block = reason
 	for _, f := range block[:shown] {
 		open = append(open, turn.Reported{ID: f.ID, Fingerprint: f.Fingerprint, Root: r.Repo, Path: f.Path, Side: f.Side, Line: f.Line})
 	}

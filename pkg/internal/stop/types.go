@@ -70,7 +70,7 @@ func suggest(reply *host.Reply, session *turn.Session, r *review.Result) {
 		if f.Evidence != "" {
 			item += "  Why: " + inert.Quote(f.Evidence, 300) + "\n"
 		}
-		if len(reply.Reason)+len(opening)+text.Len()+len(item) > maxReply {
+		if len(reply.Block)+len(opening)+text.Len()+len(item) > maxReply {
 			unshown++
 			continue
 		}
@@ -85,7 +85,7 @@ func suggest(reply *host.Reply, session *turn.Session, r *review.Result) {
 		reply.Tell("no room for %s; see `/blind-review last`.", report.Count(unshown, "type suggestion"))
 	}
 	if text.Len() > 0 {
-		reply.Decision, reply.Reason = "block", strings.TrimSpace(reply.Reason+"\n\n"+opening+text.String())
+		reply.Block = strings.TrimSpace(reply.Block + "\n\n" + opening + text.String())
 		_ = store.WriteJSON(session.Path("suggested.json"), given) // at worst a suggestion is repeated
 	}
 }

@@ -22,9 +22,9 @@ func (s *Session) Burst() Burst { return Burst{s} }
 
 func (b Burst) path(elem ...string) string { return b.session.Path("burst", filepath.Join(elem...)) }
 
-// Join adds an edit of the file at path, if that is one of root's that a reviewer may see. Last,
+// Add records an edit of the file at path, if that is one of root's that a reviewer may see. Last,
 // which is nil otherwise, reports whether no edit has joined since.
-func (b Burst) Join(ctx context.Context, root, path string, before Version) (last func() bool, err error) {
+func (b Burst) Add(ctx context.Context, root, path string, before Version) (last func() bool, err error) {
 	name, inside := change.Within(root, change.Real(path))
 	if !inside || !change.Reviewable(name) || change.Match(".git", name) || !before.Known {
 		return nil, nil

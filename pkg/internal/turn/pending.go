@@ -84,8 +84,8 @@ type Work struct {
 	paths  []string
 }
 
-// Claim waits for any review of this session to end, and keeps others out until release is called.
-func (s *Session) Claim(ctx context.Context, wait time.Duration) (release func(), err error) {
+// LockReview waits for any review of this session to end, and keeps others out until release is called.
+func (s *Session) LockReview(ctx context.Context, wait time.Duration) (release func(), err error) {
 	return store.Lock(ctx, s.Path("review.lock"), wait)
 }
 

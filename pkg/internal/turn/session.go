@@ -174,12 +174,12 @@ func (s *Session) Idle(background bool) bool {
 	return gjson.GetBytes(st, "Background").Bool() == background
 }
 
-// Rest records that the prompt has had its Stop.
-func (s *Session) Rest() { s.remove("running") }
+// MarkStopped records that the prompt has had its Stop.
+func (s *Session) MarkStopped() { s.remove("running") }
 
 // Stop files what the agent has done as pending work. It starts no git unless a writing tool ran.
 func (s *Session) Stop(ctx context.Context, at Place, background bool) error {
-	s.Rest()
+	s.MarkStopped()
 	unlock, err := s.lock(ctx)
 	if err != nil {
 		return err

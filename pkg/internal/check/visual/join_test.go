@@ -10,7 +10,7 @@ import (
 
 	"blind-review/pkg/internal/change"
 	"blind-review/pkg/internal/config"
-	"blind-review/pkg/internal/host"
+	"blind-review/pkg/internal/host/claudecode"
 	"blind-review/pkg/internal/review"
 	"blind-review/pkg/internal/reviewer"
 	"blind-review/pkg/internal/testkit/repotest"
@@ -23,7 +23,7 @@ func withChecks(t *testing.T, checks string, files ...string) (*repotest.World, 
 	return w, w.Agent("one")
 }
 
-func wantBlock(t *testing.T, reply host.Reply, block bool, parts ...string) {
+func wantBlock(t *testing.T, reply claudecode.Output, block bool, parts ...string) {
 	t.Helper()
 	if (reply.Decision == "block") != block || len(reply.Reason) >= 4000 {
 		t.Fatalf("want block=%v and a reason under 4,000 characters, got %+v", block, reply)
@@ -51,7 +51,7 @@ func TestStopWalksTheRounds(t *testing.T) {
 
 	agent.Prompt()
 	agent.Edit("main.go", "package main\n")
-	if reply := agent.Stop(); reply != (host.Reply{}) {
+	if reply := agent.Stop(); reply != (claudecode.Output{}) {
 		t.Errorf("an untouched pair gave %+v", reply)
 	}
 	wantCalls(w, 0)

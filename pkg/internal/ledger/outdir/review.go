@@ -4,13 +4,13 @@ import (
 	"cmp"
 	"encoding/json"
 	"errors"
-	"os"
 	"path/filepath"
 	"slices"
 	"strings"
 
 	"blind-review/pkg/internal/base/store"
 	"blind-review/pkg/internal/exhibit"
+	"blind-review/pkg/internal/host/claudecode"
 	"blind-review/pkg/internal/passes"
 	"blind-review/pkg/internal/review"
 	"blind-review/pkg/internal/reviewer"
@@ -69,7 +69,7 @@ func writeMechanical(dir string, r *review.Result) error {
 	}
 	return errors.Join(append(errs, store.WriteJSON(filepath.Join(dir, "run.json"), map[string]any{
 		"started_at": r.StartedAt, "finished_at": r.FinishedAt, "requested_model": r.Model, "effort": r.Effort,
-		"base": r.Base, "base_sha": r.BaseSHA, "head_sha": r.HeadSHA, "session_id": orNull(os.Getenv("CLAUDE_CODE_SESSION_ID")),
+		"base": r.Base, "base_sha": r.BaseSHA, "head_sha": r.HeadSHA, "session_id": orNull(claudecode.SessionID()),
 		"input_tokens": cost.InputTokens, "output_tokens": cost.OutputTokens,
 		"cache_read_tokens": cost.CacheReadTokens, "cache_creation_tokens": cost.CacheCreationTokens,
 		"run_id": r.RunID,

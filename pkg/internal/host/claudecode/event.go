@@ -1,0 +1,109 @@
+package claudecode
+
+import (
+	"cmp"
+	"errors"
+	"io"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/tidwall/gjson"
+
+	"blind-review/pkg/internal/host"
+	"blind-review/pkg/internal/turn"
+)
+
+var (
+	editTools = []string{"Edit", "MultiEdit", "Write", "NotebookEdit"}
+	readTools = []string{
+		"Read", "Grep", "Glob", "LS", "NotebookRead", "WebFetch", "WebSearch", "TodoWrite", "AskUserQuestion", "ToolSearch",
+		"Skill", "Task", "Agent", "ExitPlanMode", "EnterPlanMode",
+	}
+)
+
+// ReadEvent reads a hook's input, and completes it from the hook's environment.
+func ReadEvent(r io.Reader) (host.Event, error) {
+	data, err := host.ReadInput(r)
+	if err != nil {
+		return host.Event{}, err
+	}
+	// One walk: a Write's input holds the whole file twice, and each lookup by path would scan it again.
+	in := fields{}
+	for key, value := range gjson.ParseBytes(data).ForEach {
+		in[key.Str] = value
+	}
+	if in["session_id"].Str == "" {
+		return host.Event{}, errors.New("the hook's input has no session_id")
+	}
+	project, prompt := os.Getenv("CLAUDE_PROJECT_DIR"), in["prompt"].Str
+	cwd := cmp.Or(in["cwd"].Str, project, ".")
+	return host.Event{
+		SessionID:    in["session_id"].Str,
+		Project:      project,
+		Cwd:          cwd,
+		Attended:     os.Getenv("CLAUDE_CODE_SESSION_ATTENDED") == "1",
+		Model:        cmp.Or(in["model"].Str, in["model"].Get("id").Str),
+		Effort:       in["effort"].Get("level").Str,
+		PromptID:     in["prompt_id"].Str,
+		Prompt:       prompt,
+		Notification: strings.HasPrefix(strings.TrimSpace(prompt), "<task-notification>"),
+		Tool:         in.tool(cwd),
+		AfterBlock:   in["stop_hook_active"].Bool(),
+		TasksLeft:    len(in["background_tasks"].Array()) > 0,
+		SlashArgs:    in["command_args"].Str,
+		Raw:          data,
+	}, nil
+}
+
+// fields are the top-level members of a hook's input.
+type fields map[string]gjson.Result
+
+func (in fields) tool(cwd string) host.Tool {
+	t := host.Tool{
+		Name:     in["tool_name"].Str,
+		Duration: time.Duration(in["duration_ms"].Int()) * time.Millisecond,
+		Failed:   in["error"].Exists() && !in["is_interrupt"].Bool(),
+	}
+	if slices.Contains(readTools, t.Name) {
+		t.Kind = host.ReadsOnly
+		return t
+	}
+	input := in["tool_input"]
+	path := editedPath(t.Name, input)
+	if path == "" {
+		t.Kind, t.Command = host.WritesAnywhere, input.Get("command").Str
+		return t
+	}
+	if !filepath.IsAbs(path) {
+		path = filepath.Join(cwd, path)
+	}
+	t.Kind, t.Path, t.Before = host.EditsFile, filepath.Clean(path), original(in["tool_response"])
+	return t
+}
+
+// editedPath is the path that an edit tool was given. It is empty for any other tool.
+func editedPath(tool string, input gjson.Result) string {
+	if !slices.Contains(editTools, tool) {
+		return ""
+	}
+	if path := input.Get("file_path").Str; path != "" {
+		return path
+	}
+	return input.Get("notebook_path").Str
+}
+
+// original is what an edit tool says the file held.
+func original(response gjson.Result) turn.Version {
+	if response.Get("type").Str == "create" {
+		return turn.Version{Known: true}
+	}
+	for _, field := range []string{"originalFile", "original_file"} {
+		if text := response.Get(field); text.Type == gjson.String {
+			return turn.Version{Known: true, Data: append([]byte{}, text.Str...)} // never nil, which would mean absent
+		}
+	}
+	return turn.Version{}
+}

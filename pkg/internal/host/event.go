@@ -1,0 +1,60 @@
+// Package host is what a hook is told and what it may answer, in terms that hold for any coding
+// agent. A package below it, such as claudecode, translates for one agent.
+package host
+
+import (
+	"time"
+
+	"blind-review/pkg/internal/turn"
+)
+
+// Event is a hook's input. Fields that do not belong to its kind of event are zero.
+type Event struct {
+	SessionID string
+	Project   string // the folder that the host was started in, if known
+	Cwd       string // never empty
+	Attended  bool   // a person is at the session, which goes on after the turn
+	Model     string // the agent's own, if known
+	Effort    string // likewise
+
+	PromptID     string
+	Prompt       string
+	Notification bool // the host wrote the prompt, to report a background task or to wake the agent
+
+	Tool Tool
+
+	AfterBlock bool // this Stop answers a hook's block
+	TasksLeft  bool // background tasks are still running at this Stop
+
+	SlashArgs string // as typed
+
+	Raw []byte // the input as it came, to hand to another of our executables
+}
+
+// Session is the state of the session that the event belongs to.
+func (e Event) Session() *turn.Session { return turn.Open(e.SessionID) }
+
+// Place is where the agent is.
+func (e Event) Place() turn.Place { return turn.Place{Project: e.Project, Cwd: e.Cwd} }
+
+// ToolKind says what a tool can do to files.
+type ToolKind int
+
+// The kinds of tool.
+const (
+	WritesAnywhere ToolKind = iota // a shell, or any tool that is not known to do less
+	EditsFile                      // writes Tool.Path and nothing else
+	ReadsOnly
+)
+
+// Tool is one use of a tool, after it has ended.
+type Tool struct {
+	Name     string // in the host's words
+	Kind     ToolKind
+	Duration time.Duration
+	Failed   bool // it ended in an error of its own; an interrupted tool has not failed
+
+	Command string       // for WritesAnywhere, if the tool is a shell
+	Path    string       // for EditsFile: cleaned, and joined to Event.Cwd if it was relative
+	Before  turn.Version // for EditsFile: what the file held
+}
