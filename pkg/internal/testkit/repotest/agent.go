@@ -56,15 +56,6 @@ func (a *Agent) silent(event string, fields Fields) {
 // Prompt starts a turn.
 func (a *Agent) Prompt() { a.prompts++; a.silent("baseline", Fields{"prompt": "go on"}) }
 
-// Type is a message that the user sends while a turn runs.
-func (a *Agent) Type() { a.silent("baseline", Fields{"prompt": "and also"}) }
-
-// Notify is the host's report of a background task, or its wake.
-func (a *Agent) Notify() {
-	a.prompts++
-	a.silent("baseline", Fields{"prompt": "<task-notification>done</task-notification>"})
-}
-
 // Edit writes a file as the Write tool does.
 func (a *Agent) Edit(name, content string) {
 	a.T.Helper()
@@ -99,16 +90,3 @@ func (a *Agent) Stop(fields ...Fields) (reply claudecode.Output) {
 
 // Again marks the Stop that follows a block.
 var Again = Fields{"stop_hook_active": true}
-
-// ChangedRows are the added and removed rows of a prompt's listing, as "path +code" and "path -code".
-func ChangedRows(prompt string) (rows []string) {
-	path := ""
-	for line := range strings.Lines(prompt) {
-		if heading, ok := strings.CutPrefix(line, "=== "); ok {
-			path, _, _ = strings.Cut(strings.TrimSpace(heading), " (")
-		} else if _, code, ok := strings.Cut(line, "|"); ok && line[0] != ' ' {
-			rows = append(rows, path+" "+line[:1]+strings.TrimSpace(code))
-		}
-	}
-	return rows
-}

@@ -19,7 +19,7 @@ import (
 
 var agentCommands = Commands{
 	"session": session, "prompt": prompt, "edit": edit, "write": write, "append": appendLine, "bash": bash,
-	"endturn": endTurn, "hook": hook, "changed": changed, "sh": shell, "sleep": sleep,
+	"endturn": endTurn, "hook": hook, "told": told, "blocked": blocked, "changed": changed, "sh": shell, "sleep": sleep,
 }
 
 // wakeStatus is how a background hook ends when it has something for the agent.
@@ -168,13 +168,60 @@ func fireSilent(ts *testscript.TestScript, event string, values repotest.Fields,
 	}
 }
 
+func told(ts *testscript.TestScript, neg bool, args []string) {
+	args, oneLine := cutFlag(args, "-oneline")
+	message := replyField(ts, "systemMessage")
+	if oneLine && strings.Contains(message, "\n") {
+		ts.Fatalf("the user was told more than one line: %q", message)
+	}
+	if len(args) == 0 && (message == "") != neg {
+		ts.Fatalf("the user was told %q", message)
+	}
+	expectParts(ts, neg, message, args)
+}
+
+func blocked(ts *testscript.TestScript, neg bool, args []string) {
+	if neg && len(args) > 0 {
+		ts.Fatalf("usage: ! blocked")
+	}
+	want := "block"
+	if neg {
+		want = ""
+	}
+	if decision := replyField(ts, "decision"); decision != want {
+		ts.Fatalf("the decision is %q, want %q", decision, want)
+	}
+	expectParts(ts, false, replyField(ts, "reason"), args)
+}
+
+// replyField reads the last hook's reply, which may be empty.
+func replyField(ts *testscript.TestScript, path string) string {
+	if ts.ReadFile("stdout") == "" {
+		return ""
+	}
+	return valueAt(ts, "stdout", path)
+}
+
+// expectParts ends the script unless text holds every part or, if negated, none.
+func expectParts(ts *testscript.TestScript, neg bool, text string, parts []string) {
+	for _, part := range parts {
+		found := strings.Contains(text, part)
+		if found && neg {
+			ts.Fatalf("found %q in %q", part, text)
+		}
+		if !found && !neg {
+			ts.Fatalf("no %q in %q", part, text)
+		}
+	}
+}
+
 func changed(ts *testscript.TestScript, neg bool, args []string) {
 	paths, err := filepath.Glob(reviewerPath(ts, "sent", "*"))
 	ts.Check(err)
 	var rows []string
 	for _, path := range paths {
 		if request := gjson.Parse(ts.ReadFile(path)); request.Get("pass").Str == "blind" {
-			rows = append(rows, repotest.ChangedRows(request.Get("prompt").Str)...)
+			rows = append(rows, changedRows(request.Get("prompt").Str)...)
 		}
 	}
 	slices.Sort(rows)
@@ -190,6 +237,19 @@ func changed(ts *testscript.TestScript, neg bool, args []string) {
 	case len(args) > 0 && !slices.Equal(rows, slices.Sorted(slices.Values(args))):
 		ts.Fatalf("want exactly the rows %q", args)
 	}
+}
+
+// changedRows are the added and removed rows of a prompt's listing, as "path +code" and "path -code".
+func changedRows(prompt string) (rows []string) {
+	path := ""
+	for line := range strings.Lines(prompt) {
+		if heading, ok := strings.CutPrefix(line, "=== "); ok {
+			path, _, _ = strings.Cut(strings.TrimSpace(heading), " (")
+		} else if _, code, ok := strings.Cut(line, "|"); ok && line[0] != ' ' {
+			rows = append(rows, path+" "+line[:1]+strings.TrimSpace(code))
+		}
+	}
+	return rows
 }
 
 func sleep(ts *testscript.TestScript, neg bool, args []string) {

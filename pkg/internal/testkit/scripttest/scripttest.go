@@ -14,7 +14,7 @@
 //	json [-file F] PATH WANT  check a value of the last output, or of a file, by its gjson path
 //	setjson NAME PATH         keep such a value of the last output in a variable
 //
-// These play a Claude Code session against the hook executables in $BIN. The first five fail if the hook says anything.
+// These play a Claude Code session against the hook executables in $BIN. The first five fail if the hook speaks.
 //
 //	prompt [-midturn] [TEXT [FIELD...]]
 //	                          the user starts a turn, or types while one runs
@@ -28,6 +28,8 @@
 //	                          and -async the background hook
 //	hook [-wakes] EVENT [ARG...] [FIELD...]
 //	                          run blind-review-EVENT, which must end with status 0, or wake the agent if -wakes
+//	told [-oneline] [TEXT...] check that the last reply tells the user each TEXT; "! told" that it tells none, or nothing
+//	blocked [TEXT...]         check that it blocks, with each TEXT in its reason; "! blocked" that it does not block
 //	session ID                play another session from here on; the first is "one"
 //	changed [ROW...]          print the rows that the blind pass was sent as changed, as "path +code", and check
 //	                          that they are exactly the ROWs, if given; "! changed" checks that there are none
