@@ -4,7 +4,6 @@ package config
 import (
 	"errors"
 	"fmt"
-	"io/fs"
 	"os"
 	"path/filepath"
 	"strings"
@@ -75,25 +74,12 @@ func UserFile() string {
 	dir := os.Getenv("XDG_CONFIG_HOME")
 	if !filepath.IsAbs(dir) {
 		var err error
-		if dir, err = os.UserConfigDir(); err != nil {
+		dir, err = os.UserConfigDir()
+		if err != nil {
 			dir = filepath.Join(store.Home(), ".config")
 		}
 	}
 	return filepath.Join(dir, "blind-review", "config.json")
-}
-
-// ReadFile returns a settings file, or nil if there is none.
-func ReadFile(path string) ([]byte, error) {
-	info, err := os.Stat(path)
-	switch {
-	case errors.Is(err, fs.ErrNotExist):
-		return nil, nil
-	case err != nil:
-		return nil, err
-	case !info.Mode().IsRegular() || info.Size() > 1<<20:
-		return nil, fmt.Errorf("%s is not a plain file under 1 MB; replace or remove it", path)
-	}
-	return os.ReadFile(path)
 }
 
 // ForRepo is Load with the repo's file as it stands now.

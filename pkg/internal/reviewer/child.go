@@ -26,8 +26,8 @@ type child struct {
 	stdin []byte
 }
 
-// run returns what the program printed, and the last line of its complaints.
-func (c child) run(ctx context.Context) (stdout []byte, complaint string, err error) {
+// run returns what the program printed, and the line of its standard error that best explains a failure.
+func (c child) run(ctx context.Context) (stdout []byte, errorLine string, err error) {
 	program, err := exec.LookPath(c.argv[0])
 	if err == nil {
 		program, err = filepath.Abs(program) // the child starts elsewhere
@@ -37,7 +37,8 @@ func (c child) run(ctx context.Context) (stdout []byte, complaint string, err er
 	}
 	if c.dir == "" {
 		var cleanup func()
-		if c.dir, cleanup, err = emptyDir(); err != nil {
+		c.dir, cleanup, err = emptyDir()
+		if err != nil {
 			return nil, "", fmt.Errorf("cannot make a temporary folder: %w", err)
 		}
 		defer cleanup()
@@ -48,8 +49,9 @@ func (c child) run(ctx context.Context) (stdout []byte, complaint string, err er
 	out, errs := &proc.Capped{Limit: 32 << 20}, &proc.Capped{Limit: 64 << 10}
 	out.Full = func() { cancel(errors.New("it printed over 32 MB")) }
 	cmd.Dir, cmd.Stdin, cmd.Stdout, cmd.Stderr = c.dir, bytes.NewReader(c.stdin), out, errs
-	cmd.Env = slices.Concat(slices.DeleteFunc(os.Environ(), tellsOfTheSession), c.env, []string{proc.Nested + "=1", "PWD=" + c.dir})
-	if err = proc.Run(cmd); ctx.Err() != nil {
+	cmd.Env = slices.Concat(slices.DeleteFunc(os.Environ(), describesSession), c.env, []string{proc.Nested + "=1", "PWD=" + c.dir})
+	err = proc.Run(cmd)
+	if ctx.Err() != nil {
 		err = context.Cause(ctx)
 	}
 	said := strings.TrimSpace(string(errs.Bytes))
@@ -61,8 +63,8 @@ func (c child) run(ctx context.Context) (stdout []byte, complaint string, err er
 	return out.Bytes, inert.Line(said, 200), err
 }
 
-// tellsOfTheSession picks the variables that name the repo, or would carry the agent's settings into a reviewer.
-func tellsOfTheSession(variable string) bool {
+// describesSession picks the variables that name the repo, or would carry the agent's settings into a reviewer.
+func describesSession(variable string) bool {
 	name, _, _ := strings.Cut(variable, "=")
 	return claudecode.IsSessionVariable(name) || slices.Contains([]string{"OLDPWD", "GIT_DIR", "GIT_WORK_TREE"}, name)
 }

@@ -16,9 +16,7 @@ import (
 	"github.com/tidwall/gjson"
 
 	"blind-review/pkg/internal/base/inert"
-	"blind-review/pkg/internal/base/store"
 	"blind-review/pkg/internal/config"
-	"blind-review/pkg/internal/host/claudecode"
 )
 
 // MinClaude is the oldest Claude Code that can isolate a reviewer.
@@ -31,37 +29,6 @@ var Isolation = []string{"--safe-mode", "--restricted", "--strict-mcp-config", "
 type claude struct {
 	model, effort string
 	env           []string // overrides the environment, the user's settings included
-}
-
-// Recorded is the claude reviewer sent to another address with a dummy key, so that it spends nothing.
-func Recorded(c *config.Config, baseURL string) Reviewer {
-	var env []string
-	for _, name := range routes {
-		env = append(env, name+"=")
-	}
-	return &claude{c.Model, c.Effort, append(env,
-		"ANTHROPIC_BASE_URL="+baseURL, "ANTHROPIC_API_KEY=audit", "ANTHROPIC_AUTH_TOKEN=", "ANTHROPIC_CUSTOM_HEADERS=",
-		"NO_PROXY=127.0.0.1", "no_proxy=127.0.0.1", "CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC=1",
-	)}
-}
-
-// routes are the variables that decide where the CLI sends a request.
-var routes = []string{
-	"ANTHROPIC_BASE_URL", "ANTHROPIC_UNIX_SOCKET", "CLAUDE_CODE_USE_BEDROCK", "CLAUDE_CODE_USE_VERTEX", "CLAUDE_CODE_USE_FOUNDRY",
-	"CLAUDE_CODE_USE_MANTLE", "CLAUDE_CODE_USE_ANTHROPIC_AWS", "CLAUDE_CODE_USE_ANTHROPIC_GOOGLE_CLOUD",
-}
-
-// checkRoute fails if managed settings, which win over the environment, would send a recorded call to a real API.
-func checkRoute() error {
-	managed, err := claudecode.ManagedSettings()
-	for _, m := range managed {
-		for _, name := range routes {
-			if value := strings.ToLower(m.Get("env." + name).String()); !m.Remote && value != "" && value != "0" && value != "false" {
-				return fmt.Errorf("%s sets %s, so a request cannot be sent to the recorder; `blind-review review --dry-run` prints what blind-review itself sends", m.Path, name)
-			}
-		}
-	}
-	return err
 }
 
 func (c *claude) Ask(ctx context.Context, r Request) (Answer, error) {
@@ -95,31 +62,33 @@ func (c *claude) Ask(ctx context.Context, r Request) (Answer, error) {
 		}
 	}
 	answer := Answer{Argv: slices.Clone(argv)}
-	if login, err := c.loginFile(); err != nil {
+	login, err := c.loginFile()
+	if err != nil {
 		return answer, err
-	} else if login != "" {
+	}
+	if login != "" {
 		defer func() { _ = os.Remove(login) }()
 		argv = append(argv, "--settings", login)
 	}
 	// Left alone, the CLI retries a bad key for three minutes.
 	env := append([]string{"CLAUDE_CODE_MAX_RETRIES=2", "MAX_STRUCTURED_OUTPUT_RETRIES=3"}, c.env...)
-	out, complaint, err := child{argv, r.Dir, env, message(r)}.run(ctx)
+	out, errorLine, err := child{argv, r.Dir, env, claudeMessage(r)}.run(ctx)
 	switch {
 	case errors.Is(err, exec.ErrNotFound):
 		return answer, errors.New("`claude` is not on PATH; install Claude Code or add it to PATH")
-	case strings.Contains(complaint, "unknown option"):
-		return answer, fmt.Errorf("this Claude Code cannot isolate a reviewer (%s); run `claude update` to get %s or later", complaint, MinClaude)
+	case strings.Contains(errorLine, "unknown option"):
+		return answer, fmt.Errorf("this Claude Code cannot isolate a reviewer (%s); run `claude update` to get %s or later", errorLine, MinClaude)
 	}
-	result := readStream(out, &answer)
+	result := readClaudeEvents(out, &answer)
 	switch {
 	case OlderThanMin(answer.Version):
 		return answer, fmt.Errorf("version %s of Claude Code cannot isolate a reviewer; run `claude update` to get %s or later", answer.Version, MinClaude)
 	case ctx.Err() != nil && !result.Exists():
 		return answer, err
 	case !result.Exists():
-		return answer, fmt.Errorf("`claude` gave no result (%s); run `blind-review doctor`", cmp.Or(complaint, fmt.Sprint(cmp.Or(err, errors.New("no output")))))
+		return answer, fmt.Errorf("`claude` gave no result (%s); run `blind-review doctor`", cmp.Or(errorLine, fmt.Sprint(cmp.Or(err, errors.New("no output")))))
 	case result.Get("is_error").Bool():
-		return answer, failure(result)
+		return answer, claudeFailure(result)
 	case !result.Get("structured_output").IsObject():
 		return answer, fmt.Errorf("%w: it answered in prose", ErrMalformed)
 	}
@@ -137,9 +106,9 @@ func denyRule(glob string) string {
 	return "Read(./" + glob + ")"
 }
 
-// message is the prompt as one stream-json line. Without client_composed, the CLI would attach any
+// claudeMessage is the prompt as one stream-json line. Without client_composed, the CLI would attach any
 // file that the code mentions as @path.
-func message(r Request) []byte {
+func claudeMessage(r Request) []byte {
 	var content any = r.Prompt
 	if len(r.Images) > 0 {
 		var blocks []any
@@ -152,44 +121,8 @@ func message(r Request) []byte {
 	return append(line, '\n')
 }
 
-// loginFile copies how the user reaches a model, and nothing else, out of their own settings, which
-// --restricted drops. It is a private file because an argument would show in the process list.
-func (c *claude) loginFile() (string, error) {
-	settings, err := claudecode.UserSettings()
-	if err != nil || c.env != nil {
-		return "", err
-	}
-	login := map[string]any{}
-	for _, key := range []string{"apiKeyHelper", "awsAuthRefresh", "awsCredentialExport", "gcpAuthRefresh", "forceLoginMethod", "forceLoginOrgUUID", "modelOverrides"} {
-		if v := settings.Get(key); v.Exists() {
-			login[key] = v.Value()
-		}
-	}
-	env := map[string]string{}
-	for name, value := range settings.Get("env").ForEach {
-		if _, set := os.LookupEnv(name.Str); !set && !tellsOfTheSession(name.Str) && !strings.Contains(name.Str, "RETRIES") {
-			env[name.Str] = value.String()
-		}
-	}
-	if len(env) > 0 {
-		login["env"] = env
-	}
-	if len(login) == 0 {
-		return "", nil
-	}
-	dir := store.Path("tmp")
-	if err := os.MkdirAll(dir, 0o700); err != nil {
-		return "", err
-	}
-	f, err := os.CreateTemp(dir, "login-*.json")
-	if err != nil {
-		return "", err
-	}
-	return f.Name(), errors.Join(json.NewEncoder(f).Encode(login), f.Close())
-}
-
-// readStream finds the result among the CLI's lines, and notes the version and cost in the answer.
-func readStream(out []byte, a *Answer) (result gjson.Result) {
+// readClaudeEvents finds the result among the CLI's lines, and notes the version and cost in the answer.
+func readClaudeEvents(out []byte, a *Answer) (result gjson.Result) {
 	for line := range bytes.Lines(out) {
 		switch kind := gjson.GetBytes(line, "type").Str; {
 		case kind == "system":
@@ -214,8 +147,8 @@ func readStream(out []byte, a *Answer) (result gjson.Result) {
 	return result
 }
 
-// failure names the cause of a result that is an error, and its fix.
-func failure(result gjson.Result) error {
+// claudeFailure names the cause of a result that is an error, and its fix.
+func claudeFailure(result gjson.Result) error {
 	said := inert.Line(cmp.Or(result.Get("result").Str, result.Get("errors.0").Str, result.Get("subtype").Str), 160)
 	switch status, subtype := result.Get("api_error_status").Int(), result.Get("subtype").Str; {
 	case subtype == "error_max_structured_output_retries":

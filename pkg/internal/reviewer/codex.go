@@ -34,7 +34,7 @@ type codex struct {
 
 // CodexVersion returns the version of the Codex CLI on PATH, or why it cannot serve as a reviewer.
 func CodexVersion(ctx context.Context) (string, error) {
-	out, complaint, err := child{argv: []string{"codex", "--version"}}.run(ctx)
+	out, errorLine, err := child{argv: []string{"codex", "--version"}}.run(ctx)
 	version := regexp.MustCompile(`\d+\.\d+\.\d+`).FindString(string(out))
 	switch {
 	case errors.Is(err, exec.ErrNotFound):
@@ -42,7 +42,7 @@ func CodexVersion(ctx context.Context) (string, error) {
 	case ctx.Err() != nil:
 		return "", context.Cause(ctx)
 	case err != nil || version == "":
-		return "", fmt.Errorf("`codex --version` failed (%s); %s", cmp.Or(complaint, "it gave no version"), updateCodex)
+		return "", fmt.Errorf("`codex --version` failed (%s); %s", cmp.Or(errorLine, "it gave no version"), updateCodex)
 	case slices.Compare(versionParts(version), versionParts(minCodex)) < 0:
 		return version, fmt.Errorf("version %s of Codex is not known to isolate a reviewer; %s", version, updateCodex)
 	}
@@ -69,7 +69,8 @@ func (c *codex) checkedVersion(ctx context.Context) (string, error) {
 }
 
 func (c *codex) Ask(ctx context.Context, r Request) (answer Answer, err error) {
-	if answer.Version, err = c.checkedVersion(ctx); err != nil {
+	answer.Version, err = c.checkedVersion(ctx)
+	if err != nil {
 		return answer, err
 	}
 	user, err := readCodexUser()
@@ -95,7 +96,7 @@ func (c *codex) Ask(ctx context.Context, r Request) (answer Answer, err error) {
 	if model, named := settings["model"].(string); named {
 		answer.Models = []string{model}
 	}
-	out, complaint, err := run.run(ctx)
+	out, errorLine, err := run.run(ctx)
 	text, ending := readCodexEvents(out, &answer)
 	switch kind := ending.Get("type").Str; {
 	case kind == "turn.completed":
@@ -105,10 +106,10 @@ func (c *codex) Ask(ctx context.Context, r Request) (answer Answer, err error) {
 		return answer, context.Cause(ctx)
 	case kind == "turn.failed":
 		return answer, codexFailure(ending.Get("error.message").Str, user)
-	case strings.Contains(complaint, "unknown configuration field") || strings.Contains(complaint, "unexpected argument"):
-		return answer, fmt.Errorf("version %s of Codex refused a reviewer's settings (%s); update blind-review, or install Codex %s", answer.Version, complaint, minCodex)
+	case strings.Contains(errorLine, "unknown configuration field") || strings.Contains(errorLine, "unexpected argument"):
+		return answer, fmt.Errorf("version %s of Codex refused a reviewer's settings (%s); update blind-review, or install Codex %s", answer.Version, errorLine, minCodex)
 	}
-	return answer, fmt.Errorf("`codex` gave no result (%s); check that `codex exec hello` works", cmp.Or(complaint, fmt.Sprint(cmp.Or(err, errors.New("no output")))))
+	return answer, fmt.Errorf("`codex` gave no result (%s); check that `codex exec hello` works", cmp.Or(errorLine, fmt.Sprint(cmp.Or(err, errors.New("no output")))))
 }
 
 // readCodexEvents returns the model's last message and the event that ended the turn, and notes the usage in the answer.
@@ -169,30 +170,4 @@ func sandboxHint() string {
 		return ""
 	}
 	return "; this command is in Codex's sandbox, which has no network, so run it outside"
-}
-
-// strictSchema makes every property required and forbids others, as the API demands. What fits the
-// result fits the original. The order of the properties is kept, since the model writes them in it.
-func strictSchema(schema gjson.Result) string {
-	if !schema.IsObject() {
-		return schema.Raw
-	}
-	var members []string
-	for key, value := range schema.ForEach {
-		switch key.Str {
-		case "required", "additionalProperties":
-		case "items":
-			members = append(members, key.Raw+":"+strictSchema(value))
-		case "properties":
-			var names, properties []string
-			for name, property := range value.ForEach {
-				names, properties = append(names, name.Raw), append(properties, name.Raw+":"+strictSchema(property))
-			}
-			members = append(members, `"properties":{`+strings.Join(properties, ",")+`}`,
-				`"required":[`+strings.Join(names, ",")+`]`, `"additionalProperties":false`)
-		default:
-			members = append(members, key.Raw+":"+value.Raw)
-		}
-	}
-	return "{" + strings.Join(members, ",") + "}"
 }

@@ -144,7 +144,8 @@ func mentionedSkills(prompt string) []table {
 		path := strings.ToValidUTF8(strings.TrimSpace(m[2]), "")
 		if path == "" {
 			continue
-		} else if !filepath.IsAbs(path) && path[0] != '~' {
+		}
+		if !filepath.IsAbs(path) && path[0] != '~' {
 			path = filepath.Join("work", path) // a link starts from the working folder, and a rule from the home
 		}
 		rules = append(rules, table{"path": path, "enabled": false})
@@ -179,7 +180,9 @@ func codexChild(user codexUser, settings table, r Request) (c child, cleanup fun
 	for i, image := range r.Images {
 		name := fmt.Sprintf("%d.png", i+1) // the model is shown this path
 		png, decodeErr := base64.StdEncoding.DecodeString(image)
-		files["work/"+name], c.argv, err = png, append(c.argv, "--image", name), errors.Join(err, decodeErr)
+		err = errors.Join(err, decodeErr)
+		files["work/"+name] = png
+		c.argv = append(c.argv, "--image", name)
 	}
 	// Without --strict-config, a Codex that had renamed one of our settings would carry on without it.
 	c.argv = slices.Concat(c.argv, []string{"--strict-config", "--json", "--ephemeral", "--skip-git-repo-check", "--ignore-rules", "-"})
@@ -189,7 +192,10 @@ func codexChild(user codexUser, settings table, r Request) (c child, cleanup fun
 	// Links, since a token that Codex renews must reach the user's own file: the old one stops working.
 	for _, name := range []string{"auth.json", ".env"} {
 		from, to := filepath.Join(user.home, name), filepath.Join(home, name)
-		if _, missing := os.Stat(from); missing == nil && os.Symlink(from, to) != nil {
+		if _, statErr := os.Stat(from); statErr != nil {
+			continue
+		}
+		if linkErr := os.Symlink(from, to); linkErr != nil {
 			err = errors.Join(err, os.Link(from, to))
 		}
 	}

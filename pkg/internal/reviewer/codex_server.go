@@ -59,7 +59,10 @@ func (s *treeServer) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	case r.Method != http.MethodPost:
 		w.WriteHeader(http.StatusMethodNotAllowed)
 		return
-	case json.NewDecoder(r.Body).Decode(&call) != nil:
+	}
+	err := json.NewDecoder(r.Body).Decode(&call)
+	switch {
+	case err != nil:
 		w.WriteHeader(http.StatusBadRequest)
 		return
 	case call.ID == nil: // a notification

@@ -97,7 +97,10 @@ func (t *tree) use(ctx context.Context, tool string, arguments []byte) (string, 
 	switch tool {
 	case "list":
 		for _, name := range files {
-			if !t.closed(name) && !out.add("%s", name) {
+			if !t.closed(name) {
+				out.add("%s", name)
+			}
+			if out.full {
 				break
 			}
 		}
@@ -124,14 +127,16 @@ func (t *tree) search(ctx context.Context, out *toolOutput, files []string, patt
 		n := 0
 		for line := range bytes.Lines(data) {
 			n++
-			if line = bytes.TrimRight(line, "\r\n"); !re.Match(line) {
+			line = bytes.TrimRight(line, "\r\n")
+			if !re.Match(line) {
 				continue
 			}
-			// Most files have no match, and so are spared the rules, which cost more than the search.
+			// Most files have no match, and so skip the rules, which cost more than the search.
 			if change.IsBinary(data) || t.closed(name) {
 				break
 			}
-			if !out.add("%s:%d: %s", name, n, inert.Cut(string(line), 300)) {
+			out.add("%s:%d: %s", name, n, inert.Cut(string(line), 300))
+			if out.full {
 				return nil
 			}
 		}
@@ -150,24 +155,29 @@ func (t *tree) read(out *toolOutput, files []string, a toolArguments) error {
 	}
 	n := 0
 	for line := range strings.Lines(string(data)) {
-		if n++; n < a.From {
+		n++
+		if n < a.From {
 			continue
 		}
-		if a.To > 0 && n > a.To || !out.add("%d\t%s", n, inert.Cut(strings.TrimRight(line, "\r\n"), 2000)) {
+		if a.To > 0 && n > a.To || out.full {
 			break
 		}
+		out.add("%d\t%s", n, inert.Cut(strings.TrimRight(line, "\r\n"), 2000))
 	}
 	return nil
 }
 
-type toolOutput struct{ strings.Builder }
+type toolOutput struct {
+	strings.Builder
+	full bool
+}
 
-// add adds a line, and reports whether there was room for it.
-func (o *toolOutput) add(format string, args ...any) bool {
+// add adds a line or, if there is no room, says so and sets full.
+func (o *toolOutput) add(format string, args ...any) {
 	if o.Len() > maxToolOutput {
 		o.WriteString("There is more. Ask for a later or a narrower part.\n")
-		return false
+		o.full = true
+		return
 	}
 	fmt.Fprintf(o, format+"\n", args...)
-	return true
 }

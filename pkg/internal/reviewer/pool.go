@@ -69,7 +69,7 @@ func (p *Pool) call(ctx context.Context, c *Call) {
 	}
 	var cost Cost
 	defer func() { p.release(share, cost.USD) }()
-	files, relayed := p.reviewer.(relay)
+	relayDir, relayed := p.reviewer.(relay)
 	for range 2 {
 		c.Err = context.Cause(ctx)
 		if c.Err != nil {
@@ -86,7 +86,7 @@ func (p *Pool) call(ctx context.Context, c *Call) {
 			return
 		}
 		if relayed {
-			_, answer := files.files(c.Request)
+			_, answer := relayDir.files(c.Request)
 			c.Err = fmt.Errorf("%w; correct %s", c.Err, answer)
 			return
 		}

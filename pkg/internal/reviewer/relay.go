@@ -26,7 +26,8 @@ func (dir relay) Ask(_ context.Context, r Request) (Answer, error) {
 	request, answer := dir.files(r)
 	asked, err := os.Stat(request)
 	if err != nil {
-		if err = errors.Join(store.Write(request, r.JSON()), os.MkdirAll(filepath.Dir(answer), 0o700)); err == nil {
+		err = errors.Join(store.Write(request, r.JSON()), os.MkdirAll(filepath.Dir(answer), 0o700))
+		if err == nil {
 			asked, err = os.Stat(request)
 		}
 		if err != nil {

@@ -19,7 +19,7 @@ func Validate(schema, answer []byte) error {
 		return err
 	}
 	var value any
-	if json.Unmarshal(answer, &value) != nil {
+	if err := json.Unmarshal(answer, &value); err != nil {
 		return fmt.Errorf("%w: it is not JSON", ErrMalformed)
 	}
 	allowOmissions(&s, value)

@@ -32,14 +32,16 @@ func (c *comparison) run(ctx context.Context) (files []pendingFile, err error) {
 	if !ran && len(c.edits) == 0 {
 		return nil, nil
 	}
-	if c.guessed = c.old == nil; c.guessed {
-		c.old = c.now.rewind(ctx, c.since)
+	c.guessed = c.old == nil
+	if c.guessed {
+		c.old = c.now.guessAt(ctx, c.since)
 	}
 	repo := git.Repo{Dir: c.now.Dir}
 	c.history, c.blobs = &history{}, repo.Blobs(ctx, change.MaxFile)
 	defer c.blobs.Close()
 	if c.now.Git {
-		if c.history, err = readHistory(ctx, c.old, c.now, c.since, c.trail.runs); err != nil {
+		c.history, err = readHistory(ctx, c.old, c.now, c.since, c.trail.runs)
+		if err != nil {
 			return nil, err
 		}
 	}
@@ -50,14 +52,14 @@ func (c *comparison) run(ctx context.Context) (files []pendingFile, err error) {
 	slices.Sort(paths)
 	slices.Sort(c.history.paths)
 	for _, p := range slices.Compact(paths) {
-		if f, ok := c.file(ctx, p); ok && !change.IsGenerated(p) {
+		if f, ok := c.changeTo(ctx, p); ok && !change.IsGenerated(p) {
 			files = append(files, f)
 		}
 	}
 	return c.withoutUnignored(files), ctx.Err()
 }
 
-// withoutUnignored drops the files that look new only because a change to .gitignore brought them to light.
+// withoutUnignored drops the files that look new only because a change to .gitignore stopped hiding them.
 func (c *comparison) withoutUnignored(files []pendingFile) []pendingFile {
 	if c.old.Head == c.now.Head && !slices.ContainsFunc(files, func(f pendingFile) bool { return filepath.Base(f.Path) == ".gitignore" }) {
 		return files
@@ -79,8 +81,8 @@ func (c *comparison) isOld(p string) bool {
 	return changedAt(filepath.Join(c.now.Dir, p)).Before(c.since.Add(-clockTick))
 }
 
-// file returns the agent's change to one path, if it made one.
-func (c *comparison) file(ctx context.Context, p string) (f pendingFile, changed bool) {
+// changeTo returns the agent's change to one path, if it made one.
+func (c *comparison) changeTo(ctx context.Context, p string) (f pendingFile, changed bool) {
 	abs := filepath.Join(c.now.Dir, p)
 	e, edited := c.edits[p]
 	was, listed := c.old.Files[p]
@@ -96,13 +98,15 @@ func (c *comparison) file(ctx context.Context, p string) (f pendingFile, changed
 	}
 	f.Path = p
 	if !change.Reviewable(p) {
-		if f.Skip, f.Traces = change.NoBaseline, was.Traces; !listed && change.IsSecret(p) && c.old.Git {
+		f.Skip, f.Traces = change.NoBaseline, was.Traces
+		if !listed && change.IsSecret(p) && c.old.Git {
 			data, _ := c.blobs.At(c.old.Head, p)
 			f.Traces = change.Traces(data)
 		}
 		return f, true
 	}
-	if f.Head, f.Skip = change.ReadWithin(c.now.Dir, p); f.Skip != "" {
+	f.Head, f.Skip = change.ReadWithin(c.now.Dir, p)
+	if f.Skip != "" {
 		return f, edited || !c.isOld(p) // else only its mode changed
 	}
 	if change.IsBinary(f.Head) {
@@ -119,7 +123,8 @@ func (c *comparison) file(ctx context.Context, p string) (f pendingFile, changed
 
 	_, dirty := c.now.Files[p]
 	_, committed := slices.BinarySearch(c.history.paths, p)
-	switch unseen := edited && !listed && !dirty && !committed; {
+	unseen := edited && !listed && !dirty && !committed // neither the snapshots nor the commits show it
+	switch {
 	case unseen && c.now.Git && f.Head != nil && (git.Repo{Dir: c.now.Dir}).Ignored(ctx, p):
 		f.Head, f.Skip = nil, change.Ignored
 		return f, true
@@ -133,15 +138,15 @@ func (c *comparison) file(ctx context.Context, p string) (f pendingFile, changed
 	default:
 		c.fromHistory(&f)
 	}
-	if f.Skip == "" && len(c.trail.runs) == 0 && e.knowsBetter(f.File, listed && is.Time == was.Time) {
+	if f.Skip == "" && len(c.trail.runs) == 0 && e.isBetterBase(f.File, listed && is.Time == was.Time) {
 		f.Base = e.before.Data
 	}
 	return f, f.Skip != "" || !lines.Same(f.Base, f.Head)
 }
 
-// knowsBetter reports whether what the edit tool found in the file is a truer base than f's, given that no command ran.
+// isBetterBase reports whether what the edit tool found in the file is a truer base than f's, given that no command ran.
 // Untouched means that the file has not been written since the snapshot.
-func (e edit) knowsBetter(f change.File, untouched bool) bool {
+func (e edit) isBetterBase(f change.File, untouched bool) bool {
 	before := e.before.Data
 	if lines.Same(f.Base, f.Head) { // the edit came just before the snapshot, and its event just after
 		return untouched && e.before.Known && lines.Same(e.after.Data, f.Head)
@@ -158,7 +163,8 @@ func (c *comparison) fromHistory(f *pendingFile) {
 		if !ok {
 			var err error
 			data, err = c.blobs.At(commit, f.Path)
-			read[commit], f.Skip = data, cmp.Or(f.Skip, change.SkipFor(err))
+			read[commit] = data
+			f.Skip = cmp.Or(f.Skip, change.SkipFor(err))
 		}
 		return data
 	}
@@ -170,7 +176,7 @@ func (c *comparison) fromHistory(f *pendingFile) {
 	for _, s := range c.history.steps {
 		path = append(path, difference{at(s.from), at(s.to), !s.maybe, s.maybe})
 	}
-	earlier := difference{made: true, maybe: c.history.setAside} // the uncommitted work from before the turn
+	earlier := difference{made: true, maybe: c.history.earlierMayBeGone} // the uncommitted work from before the turn
 	if was, listed := c.old.Files[f.Path]; listed {
 		earlier.from, earlier.to = at(c.old.Head), was.version().Data
 	}
@@ -199,7 +205,7 @@ func (c *comparison) fromHistory(f *pendingFile) {
 		return
 	}
 	for _, s := range c.history.steps {
-		if s.left && !lines.Same(at(s.from), at(s.to)) {
+		if s.elsewhere && !lines.Same(at(s.from), at(s.to)) {
 			if !f.Elsewhere {
 				f.Head, f.Elsewhere = at(s.from), true
 			}

@@ -22,7 +22,11 @@ func (s *Session) TakeHeld() (lines []string) {
 			continue
 		}
 		path := s.Path("held", e.Name())
-		if line, err := os.ReadFile(path); err == nil && os.Remove(path) == nil {
+		line, err := os.ReadFile(path)
+		if err != nil {
+			continue
+		}
+		if err := os.Remove(path); err == nil { // of two hooks that read it, one removes it
 			lines = append(lines, string(line))
 		}
 	}

@@ -50,8 +50,8 @@ func (s *Session) batches() (paths []string) {
 	return paths
 }
 
-// file stores a batch after the others.
-func (s *Session) file(b *batch) error {
+// saveBatch stores a batch after the others.
+func (s *Session) saveBatch(b *batch) error {
 	if len(b.Files) == 0 && !b.Unsure {
 		return nil
 	}
@@ -106,7 +106,8 @@ func (s *Session) Pending(ctx context.Context) (w *Work, lost error) {
 			w.Others = append(w.Others, b.Root)
 			continue
 		}
-		w.paths, w.Unsure = append(w.paths, path), w.Unsure || b.Unsure
+		w.paths = append(w.paths, path)
+		w.Unsure = w.Unsure || b.Unsure
 		for _, f := range b.Files {
 			f.Path = cmp.Or(string(f.RawPath), f.Path)
 			if earlier, ok := files[f.Path]; ok {
@@ -125,7 +126,8 @@ func (s *Session) Pending(ctx context.Context) (w *Work, lost error) {
 			f = join(f, pendingFile{File: change.File{Path: f.Path, Base: head, Head: head, Skip: skip}, Retried: f.Retried})
 		}
 		if f.Skip != "" || !lines.Same(f.Base, f.Head) {
-			c.Files, w.joined.Files = append(c.Files, f.File), append(w.joined.Files, f)
+			c.Files = append(c.Files, f.File)
+			w.joined.Files = append(w.joined.Files, f)
 		}
 	}
 	c.Sort()
@@ -138,14 +140,15 @@ func (s *Session) Pending(ctx context.Context) (w *Work, lost error) {
 
 // join is two changes to one file as one, leaving out whatever happened to it between them.
 func join(earlier, later pendingFile) pendingFile {
-	if later.Skip = cmp.Or(later.Skip, earlier.Skip); later.Skip != "" {
+	later.Skip = cmp.Or(later.Skip, earlier.Skip)
+	if later.Skip != "" {
 		return pendingFile{File: change.File{Path: later.Path, Skip: later.Skip, Traces: slices.Concat(earlier.Traces, later.Traces)}}
 	}
 	later.Base = lines.Apply(later.Base, earlier.Head, earlier.Base)
 	return later
 }
 
-// Done drops the work. What was filed after Pending read it stays.
+// Done drops the work. What was saved after Pending read it stays.
 func (w *Work) Done() error {
 	var errs []error
 	for _, path := range w.paths {
@@ -164,7 +167,8 @@ func (w *Work) Carry(partial bool) (kept bool, err error) {
 			w.joined.Files[i].Retried = true
 		}
 	}
-	if kept = len(w.joined.Files) > 0; kept {
+	kept = len(w.joined.Files) > 0
+	if kept {
 		if err := w.joined.write(w.paths[0]); err != nil {
 			return true, err
 		}

@@ -21,17 +21,14 @@ type Reported struct {
 
 // Reported lists the session's open findings. A damaged list is an empty one: the worst outcome is a repeat.
 func (s *Session) Reported() (open []Reported) {
-	if store.ReadJSON(s.Path("reported.json"), &open) != nil {
+	if err := store.ReadJSON(s.Path("reported.json"), &open); err != nil {
 		return nil
 	}
 	return open
 }
 
 // HasReported reports whether there are open findings.
-func (s *Session) HasReported() bool {
-	_, err := os.Stat(s.Path("reported.json"))
-	return err == nil
-}
+func (s *Session) HasReported() bool { return exists(s.Path("reported.json")) }
 
 // SetReported replaces the list of open findings.
 func (s *Session) SetReported(open []Reported) error {

@@ -1,11 +1,7 @@
 package turn
 
 import (
-	"bytes"
 	"context"
-	"encoding/json"
-	"errors"
-	"math/rand/v2"
 	"os"
 	"path/filepath"
 	"slices"
@@ -17,29 +13,11 @@ import (
 )
 
 const (
-	maxStore    = 200 << 20 // for all sessions, leaving room under 256 MB for the small writes between two measures
 	maxSnapshot = 48 << 20
 	maxWalk     = 20_000 // entries of a folder outside git
 	maxTrees    = 64
-	smallWrite  = 128 << 10
 	stashRef    = "refs/stash"
 )
-
-// hasRoom reports whether n more bytes fit in the store. Measuring it is slow, so small writes do
-// that only about once in smallWrite bytes, unless the last measure found it full.
-func hasRoom(n int) bool {
-	mark := store.Path("turns.full")
-	if _, roomy := os.Stat(mark); n == 0 || roomy != nil && n < rand.IntN(smallWrite) {
-		return true
-	}
-	size := store.Size(store.Path("turns"))
-	if size < maxStore-smallWrite {
-		_ = os.Remove(mark)
-	} else {
-		_ = store.Write(mark, nil)
-	}
-	return size+int64(n) < maxStore
-}
 
 // snapshot is how the project stood at one moment: the commits, and copies of what git cannot give back.
 type snapshot struct {
@@ -74,6 +52,9 @@ func stamp(abs string) entry {
 	return entry{Size: info.Size(), Time: info.ModTime().UnixNano()}
 }
 
+// clockTick is how far a file's time can trail the clock.
+const clockTick = 10 * time.Millisecond
+
 // changedAt is when a file was last written. A removal shows on the nearest folder that is left.
 func changedAt(abs string) time.Time {
 	for ; abs != filepath.Dir(abs); abs = filepath.Dir(abs) {
@@ -98,7 +79,7 @@ func (s *snapshot) tree(dir string) *tree {
 	return nil
 }
 
-func take(ctx context.Context, root string) (*snapshot, error) {
+func takeSnapshot(ctx context.Context, root string) (*snapshot, error) {
 	s := &snapshot{Taken: time.Now()}
 	return s, s.add(ctx, root)
 }
@@ -115,18 +96,18 @@ func (s *snapshot) add(ctx context.Context, dir string) error {
 		return err
 	}
 	s.Trees = append(s.Trees, t)
-	s.copy(t, paths)
+	s.copyFiles(t, paths)
 	for _, p := range nested {
-		// A linked work tree is someone else's desk until the agent is seen to work there.
+		// A linked work tree is taken to be someone else's until the agent is seen to work there.
 		if inner := filepath.Join(dir, p); len(s.Trees) < maxTrees && !change.IsGenerated(p+"/x") && (!t.Git || !isLinked(inner)) {
-			_ = s.add(ctx, inner) // a broken neighbour must not stop the review; an edit in it will bring its error up
+			_ = s.add(ctx, inner) // a broken nested repository must not stop the review; an edit in it will bring its error up
 		}
 	}
 	return ctx.Err()
 }
 
-// copy keeps the smallest files first, so that a few large ones cannot crowd the source out.
-func (s *snapshot) copy(t *tree, paths []string) {
+// copyFiles keeps the smallest files first, so that a few large ones cannot crowd the source out.
+func (s *snapshot) copyFiles(t *tree, paths []string) {
 	ours := change.Real(store.Path())
 	paths = slices.DeleteFunc(paths, func(p string) bool {
 		_, isOurs := change.Within(ours, filepath.Join(t.Dir, p))
@@ -148,7 +129,8 @@ func (s *snapshot) copy(t *tree, paths []string) {
 		}
 		if data, _ := change.ReadWithin(t.Dir, p); data != nil && !change.IsBinary(data) {
 			e.Kept, e.Data = true, data
-			t.Files[p], s.size = e, s.size+len(data)
+			t.Files[p] = e
+			s.size += len(data)
 		}
 	}
 }
@@ -157,7 +139,8 @@ func (t *tree) listRepo(ctx context.Context) (paths, nested []string, err error)
 	repo := git.Repo{Dir: t.Dir}
 	t.Log = repo.Reflog(ctx, 2)
 	status, err := repo.Status(ctx)
-	if t.Head = status.Head; status.Stashed {
+	t.Head = status.Head
+	if status.Stashed {
 		t.Stash = repo.Commit(ctx, stashRef)
 	}
 	return status.Dirty, status.Nested, err
@@ -167,7 +150,8 @@ func (t *tree) listRepo(ctx context.Context) (paths, nested []string, err error)
 func (t *tree) listFolder(ctx context.Context) (paths, nested []string, err error) {
 	seen := 0
 	for queue := []string{"."}; len(queue) > 0; queue = queue[1:] {
-		if t.Partial = seen > maxWalk; t.Partial || ctx.Err() != nil {
+		t.Partial = seen > maxWalk
+		if t.Partial || ctx.Err() != nil {
 			break
 		}
 		entries, err := os.ReadDir(filepath.Join(t.Dir, queue[0]))
@@ -192,79 +176,8 @@ func (t *tree) listFolder(ctx context.Context) (paths, nested []string, err erro
 // unlisted are folders that change by themselves, and that outside git no ignore file hides.
 var unlisted = []string{".git", ".hg", ".svn", ".jj", ".cache", ".claude", ".local", ".npm", ".idea"}
 
-// save writes the snapshot. If the store is full the copies are left out, and a file that then changes is named as a gap.
-func (s *snapshot) save(ctx context.Context, path string) error {
-	if s.size >= smallWrite {
-		unlock, err := store.Lock(ctx, store.Path("turns.lock"), lockWait)
-		if err != nil {
-			return err
-		}
-		defer unlock()
-		sweep()
-	}
-	if !hasRoom(s.size) {
-		s.dropCopies()
-	}
-	head := stored{Snapshot: s, Files: make([][]storedFile, len(s.Trees))}
-	parts := [][]byte{nil, {'\n'}}
-	for i, t := range s.Trees {
-		for p, e := range t.Files {
-			head.Files[i], parts = append(head.Files[i], storedFile{[]byte(p), len(e.Data), e}), append(parts, e.Data)
-		}
-	}
-	var err error
-	if parts[0], err = json.Marshal(head); err != nil {
-		return err
-	}
-	return store.Write(path, bytes.Join(parts, nil))
-}
-
-// stored is the first line of a snapshot's file. The copies follow it, in the same order.
-type stored struct {
-	Snapshot *snapshot
-	Files    [][]storedFile // by tree
-}
-
-type storedFile struct {
-	Path   []byte // which need not be UTF-8
-	Length int
-	Entry  entry
-}
-
-func (s *snapshot) dropCopies() {
-	for _, t := range s.Trees {
-		for p, e := range t.Files {
-			t.Files[p] = entry{Size: e.Size, Time: e.Time}
-		}
-	}
-}
-
-func loadSnapshot(path string) (*snapshot, error) {
-	data, err := os.ReadFile(path)
-	if err != nil {
-		return nil, err
-	}
-	var head stored
-	line, copies, _ := bytes.Cut(data, []byte{'\n'})
-	damaged := errors.New("the snapshot is damaged")
-	if json.Unmarshal(line, &head) != nil || head.Snapshot == nil || len(head.Files) != len(head.Snapshot.Trees) {
-		return nil, damaged
-	}
-	for i, t := range head.Snapshot.Trees {
-		t.Files = make(map[string]entry, len(head.Files[i]))
-		for _, f := range head.Files[i] {
-			if f.Length < 0 || f.Length > len(copies) {
-				return nil, damaged
-			}
-			f.Entry.Data, copies = copies[:f.Length:f.Length], copies[f.Length:]
-			t.Files[string(f.Path)] = f.Entry
-		}
-	}
-	return head.Snapshot, nil
-}
-
-// rewind guesses, from file times and the reflog, how a tree stood at a moment when it was not recorded.
-func (t *tree) rewind(ctx context.Context, to time.Time) *tree {
+// guessAt guesses, from file times and the reflog, how a tree stood at a moment when it was not recorded.
+func (t *tree) guessAt(ctx context.Context, to time.Time) *tree {
 	old := *t
 	old.Files, old.Partial = map[string]entry{}, !t.Git
 	for p, e := range t.Files {

@@ -16,29 +16,6 @@ import (
 	"blind-review/pkg/internal/change"
 )
 
-// Version is a file's content at some moment. Data is nil if it did not exist.
-type Version struct {
-	Known bool
-	Data  []byte
-}
-
-func (v Version) encode() []byte {
-	switch {
-	case !v.Known || len(v.Data) > change.MaxFile:
-		return []byte("?")
-	case v.Data == nil:
-		return []byte("-")
-	}
-	return append([]byte("+"), v.Data...)
-}
-
-func decodeVersion(b []byte) Version {
-	if data, ok := bytes.CutPrefix(b, []byte("+")); ok {
-		return Version{true, data}
-	}
-	return Version{Known: string(b) == "-"}
-}
-
 // Edited records that an edit tool wrote the file at path, which held before until then.
 func (s *Session) Edited(ctx context.Context, at Place, path string, before Version) error {
 	abs := change.Real(path)
@@ -56,42 +33,24 @@ func (s *Session) Edited(ctx context.Context, at Place, path string, before Vers
 			before, after = Version{}, Version{}
 		}
 		name := s.Path("trail", store.Key(abs))
-		if _, err := os.Stat(name + ".before"); err != nil {
+		if !exists(name + ".before") {
 			if err := store.Write(name+".before", before.encode()); err != nil {
 				return err
 			}
 		}
-		_ = os.Remove(ownerFile(abs)) // replacing a file makes some file systems flush it
 		return errors.Join(
 			store.Write(name+".after", append([]byte(abs+"\x00"), after.encode()...)),
-			store.Write(ownerFile(abs), []byte(store.Sum(data)+s.dir)))
+			s.markOwned(abs, data))
 	})
 }
 
-// ownerFile says which session's edit tool last wrote a file, and what it left there.
-func ownerFile(abs string) string { return store.Path("turns", "owners", store.Key(abs)) }
-
-// ownedElsewhere reports whether another session's edit tool gave the file its present content after since.
-func (s *Session) ownedElsewhere(abs string, content []byte, since time.Time) bool {
-	info, err := os.Stat(ownerFile(abs))
-	if err != nil || info.ModTime().Before(since.Add(-clockTick)) {
-		return false
-	}
-	owner, _ := os.ReadFile(ownerFile(abs))
-	dir, same := strings.CutPrefix(string(owner), store.Sum(content))
-	return same && dir != s.dir
-}
-
-// clockTick is how far a file's time can trail the clock.
-const clockTick = 10 * time.Millisecond
-
 // run is one use of a tool that may have written anywhere. Its command is not kept, as it may hold secrets.
 type run struct {
-	Cwd     string
-	Started time.Time
-	Names   []uint32 // checksums of the file names it may have mentioned
-	Brought []string // revisions whose content it may have brought in without moving HEAD to them
-	Aside   bool     // it made or removed a linked work tree, where the agent may have committed
+	Cwd          string
+	Started      time.Time
+	Names        []uint32 // checksums of the file names it may have mentioned
+	Applied      []string `json:"Brought"` // revisions whose content it may have applied to the work tree without moving HEAD to them
+	UsedWorktree bool     `json:"Aside"`   // it made or removed a linked work tree, where the agent may have committed
 }
 
 func nameSum(path string) uint32 { return crc32.ChecksumIEEE([]byte(filepath.Base(path))) }
@@ -102,16 +61,16 @@ func (s *Session) Ran(ctx context.Context, cwd, command string, took time.Durati
 	words := strings.FieldsFunc(command[:min(len(command), 4096)], func(r rune) bool { return strings.ContainsRune(" \t\n\"'<>|;&()=", r) })
 	for i, word := range words {
 		r.Names = append(r.Names, nameSum(word))
-		if !slices.Contains(words[:i], "git") || len(r.Brought) > 16 {
+		if !slices.Contains(words[:i], "git") || len(r.Applied) > 16 {
 			continue
 		}
 		switch word {
 		case "--squash", "cherry-pick":
-			r.Brought = append(append(r.Brought, "FETCH_HEAD", words[i-1]), words[i+1:min(i+4, len(words))]...)
+			r.Applied = append(append(r.Applied, "FETCH_HEAD", words[i-1]), words[i+1:min(i+4, len(words))]...)
 		case "stash":
-			r.Brought = append(r.Brought, stashRef)
+			r.Applied = append(r.Applied, stashRef)
 		case "worktree":
-			r.Aside = true
+			r.UsedWorktree = true
 		}
 	}
 	slices.Sort(r.Names)
@@ -120,10 +79,11 @@ func (s *Session) Ran(ctx context.Context, cwd, command string, took time.Durati
 }
 
 func (s *Session) record(ctx context.Context, write func() error) error {
-	if _, err := os.Stat(s.Path("off")); err == nil {
+	if exists(s.Path("off")) {
 		return nil
 	}
-	if unlock, err := s.lock(ctx); err == nil { // without it we may review twice, which beats never
+	unlock, err := s.lock(ctx)
+	if err == nil { // without the lock an edit may be reviewed twice, which is better than never
 		defer unlock()
 	}
 	return write()
@@ -137,10 +97,7 @@ func (s *Session) appendRun(r run) error {
 	return store.AppendLines(s.Path("trail", "runs"), append(line, '\n'))
 }
 
-func (s *Session) hasTrail() bool {
-	_, err := os.Stat(s.Path("trail"))
-	return err == nil
-}
+func (s *Session) hasTrail() bool { return exists(s.Path("trail")) }
 
 // trail is what the tools did since the snapshot.
 type trail struct {
@@ -183,7 +140,8 @@ func (s *Session) readTrail() (*trail, error) {
 		t.lastRun = info.ModTime()
 		for line := range bytes.Lines(data) {
 			var r run
-			if json.Unmarshal(line, &r) == nil && !r.Started.IsZero() && r.Started.Before(t.first) {
+			err := json.Unmarshal(line, &r)
+			if err == nil && !r.Started.IsZero() && r.Started.Before(t.first) {
 				t.first = r.Started
 			}
 			t.runs = append(t.runs, r) // a torn line still shows that something ran

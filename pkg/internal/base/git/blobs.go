@@ -42,7 +42,8 @@ func (b *Blobs) At(commit, path string) ([]byte, error) {
 	}
 	name := commit + ":" + path
 	if strings.ContainsAny(name, "\r\n") { // the batch protocol is line by line
-		if name = b.repo.Line(b.ctx, "rev-parse", "--quiet", "--verify", name); name == "" {
+		name = b.repo.Line(b.ctx, "rev-parse", "--quiet", "--verify", name)
+		if name == "" {
 			return nil, b.ctx.Err()
 		}
 	}
@@ -83,15 +84,16 @@ func (b *Blobs) read(name string) ([]byte, error) {
 		return nil, err
 	}
 	fields := strings.Fields(header)
-	size, notFound := strconv.ParseInt(fields[len(fields)-1], 10, 64) // else the word "missing"
-	if notFound != nil {
+	size, err := strconv.ParseInt(fields[len(fields)-1], 10, 64)
+	if err != nil { // it is the word "missing"
 		return nil, nil //nolint:nilerr // an absent file is an answer
 	}
 	if size > b.limit {
 		return nil, ErrTooLarge
 	}
 	data := make([]byte, size+1)
-	if _, err := io.ReadFull(b.out, data); err != nil || fields[1] != "blob" {
+	_, err = io.ReadFull(b.out, data)
+	if err != nil || fields[1] != "blob" {
 		return nil, err
 	}
 	return data[:size], nil

@@ -112,7 +112,8 @@ func (r Repo) GitDir() string {
 	if err != nil {
 		return dir
 	}
-	if dir = strings.TrimSpace(strings.TrimPrefix(string(link), "gitdir:")); filepath.IsAbs(dir) {
+	dir = strings.TrimSpace(strings.TrimPrefix(string(link), "gitdir:"))
+	if filepath.IsAbs(dir) {
 		return dir
 	}
 	return filepath.Join(r.Dir, dir)

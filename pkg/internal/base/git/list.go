@@ -22,8 +22,8 @@ func (r Repo) Status(ctx context.Context) (Status, error) {
 	if err != nil {
 		return Status{}, err
 	}
-	_, noStash := os.Stat(filepath.Join(r.CommonDir(), "logs", "refs", "stash")) // status says so only from git 2.35
-	s := Status{Nested: r.submodules(), Stashed: noStash == nil}
+	_, stashErr := os.Stat(filepath.Join(r.CommonDir(), "logs", "refs", "stash")) // status says so only from git 2.35
+	s := Status{Nested: r.submodules(), Stashed: stashErr == nil}
 	fieldsBeforePath := map[byte]int{'1': 8, 'u': 10, '?': 1}
 	for _, rec := range records(out) {
 		if id, ok := strings.CutPrefix(rec, "# branch.oid "); ok && id != "(initial)" {

@@ -112,8 +112,10 @@ func Markdown(s string, limit int) string {
 	}
 	parts := strings.Split(s, "`")
 	for i, part := range parts {
-		if parts[i] = markdown.Replace(part); i%2 == 1 {
+		if i%2 == 1 { // inside a code span
 			parts[i] = Untag(part)
+		} else {
+			parts[i] = markdown.Replace(part)
 		}
 	}
 	return strings.Join(parts, "`")

@@ -56,7 +56,8 @@ func Apply(text, from, to []byte) []byte {
 		}
 		done = end
 	}
-	if out = append(out, old[done:]...); len(out) == 0 {
+	out = append(out, old[done:]...)
+	if len(out) == 0 {
 		return []byte{}
 	}
 	return []byte(strings.Join(out, "\n") + "\n")

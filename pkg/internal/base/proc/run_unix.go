@@ -18,10 +18,10 @@ import (
 // behind: not when it exits, not when its context ends, and not when this process is killed outright.
 func Run(cmd *exec.Cmd) error {
 	// The guard leads the group and holds the read end of a pipe. The system closes our end however we die.
-	// If that comes without a last word, the group first gets a moment to end children of its own.
+	// If that comes before we write to it, the group first gets a moment to end children of its own.
 	guard := exec.Command("/bin/sh", "-c", "trap '' TERM INT HUP; read -r _ || { kill -TERM 0; sleep 0.3; }; kill -KILL 0")
 	guard.SysProcAttr = &syscall.SysProcAttr{Setpgid: true}
-	lifeline, err := guard.StdinPipe()
+	pipe, err := guard.StdinPipe()
 	if err == nil {
 		err = guard.Start()
 	}
@@ -29,8 +29,8 @@ func Run(cmd *exec.Cmd) error {
 		return fmt.Errorf("cannot start /bin/sh: %w", err)
 	}
 	defer func() {
-		_, _ = lifeline.Write([]byte("done\n"))
-		_ = lifeline.Close()
+		_, _ = pipe.Write([]byte("done\n"))
+		_ = pipe.Close()
 		_ = guard.Wait() // it always dies of its own signal
 	}()
 	group := guard.Process.Pid
@@ -42,10 +42,11 @@ func Run(cmd *exec.Cmd) error {
 		return syscall.Kill(-group, syscall.SIGKILL)
 	}
 	cmd.WaitDelay = 500 * time.Millisecond
-	if err := cmd.Run(); !errors.Is(err, exec.ErrWaitDelay) { // a stray child held its output open
-		return err
+	err = cmd.Run()
+	if errors.Is(err, exec.ErrWaitDelay) { // it succeeded, but a stray child held its output open
+		return nil
 	}
-	return nil
+	return err
 }
 
 // descendants finds, on Linux, even the children that have left the group.

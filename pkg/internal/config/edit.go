@@ -3,7 +3,6 @@ package config
 import (
 	"bytes"
 	"encoding/json"
-	"errors"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -14,32 +13,10 @@ import (
 	"github.com/tidwall/sjson"
 
 	"blind-review/pkg/internal/base/store"
-	"blind-review/pkg/internal/base/text"
 )
 
-// Object parses a JSON object as editors save it, in UTF-8 or UTF-16 and with or without a byte
-// order mark. An empty file is an empty object. Errors call the file name.
-func Object(data []byte, name string) (gjson.Result, error) {
-	data = text.Decode(data)
-	if len(bytes.TrimSpace(data)) == 0 {
-		return gjson.Parse("{}\n"), nil
-	}
-	if !json.Valid(data) { // gjson's own check recurses without limit
-		err, line := json.Unmarshal(data, new(any)), 1
-		if syntax, ok := errors.AsType[*json.SyntaxError](err); ok {
-			line += bytes.Count(data[:syntax.Offset], []byte("\n"))
-		}
-		return gjson.Result{}, fmt.Errorf("%s is not valid JSON at line %d (%w); fix it, noting that JSON has no comments or trailing commas", name, line, err)
-	}
-	doc := gjson.ParseBytes(data)
-	if !doc.IsObject() {
-		return doc, fmt.Errorf(`%s must hold one JSON object, in { }`, name)
-	}
-	return doc, nil
-}
-
 // Write sets one key in the settings file at path, and leaves the rest of the file as it is.
-func Write(path, name, text string) error {
+func Write(path, name, typedValue string) error {
 	k, err := Lookup(name)
 	if err != nil {
 		return err
@@ -49,16 +26,18 @@ func Write(path, name, text string) error {
 		c, _ = Load(nil) // a repo's budget is measured against the user's
 		origin = RepoFile
 	}
-	if err := c.set(k, typed(text), origin); err != nil {
+	if err := c.set(k, typed(typedValue), origin); err != nil {
 		return err
 	}
 	if len(c.Warnings) > 0 {
 		return fmt.Errorf("%s may not set %s to that; set it in your own settings instead", RepoFile, k.Name)
 	}
-	var value bytes.Buffer // sjson's own encoding would write <, > and & as escapes
-	if data, err := store.Marshal(k.Value(c)); err != nil {
+	data, err := store.Marshal(k.Value(c)) // sjson's own encoding would write <, > and & as escapes
+	if err != nil {
 		return err
-	} else if err := json.Compact(&value, data); err != nil {
+	}
+	var value bytes.Buffer
+	if err := json.Compact(&value, data); err != nil {
 		return err
 	}
 	return edit(path, k.Name, func(doc, spelled string) (string, error) {
@@ -106,14 +85,15 @@ func edit(path, name string, change func(doc, spelled string) (string, error)) e
 	seen := 0
 	for k := range doc.ForEach {
 		if strings.EqualFold(k.Str, name) {
-			name, seen = k.Str, seen+1
+			name = k.Str
+			seen++
 		}
 	}
 	if seen > 1 {
 		return fmt.Errorf("%s sets %q more than once; keep one by hand", path, name)
 	}
-	text, err := change(doc.Raw, gjson.Escape(name))
-	if err != nil || text == doc.Raw {
+	edited, err := change(doc.Raw, gjson.Escape(name))
+	if err != nil || edited == doc.Raw {
 		return err
 	}
 	mode := os.FileMode(0o600)
@@ -125,7 +105,7 @@ func edit(path, name string, change func(doc, spelled string) (string, error)) e
 	if err := os.MkdirAll(filepath.Dir(path), 0o700); err != nil {
 		return err
 	}
-	return maybe.WriteFile(path, []byte(text), mode)
+	return maybe.WriteFile(path, []byte(edited), mode)
 }
 
 // linkTarget follows path for as long as it is a link, to a file that need not exist yet.

@@ -12,9 +12,9 @@ import (
 	"blind-review/pkg/internal/config"
 )
 
-// settle turns the trail into pending work and moves the snapshot up to now. If the agent has been
+// collect turns the trail into pending work and moves the snapshot up to now. If the agent has been
 // idle, a person may have edited since its last tool ran. On an error the trail stays for the next try.
-func (s *Session) settle(ctx context.Context, st *state, idle bool) error {
+func (s *Session) collect(ctx context.Context, st *state, idle bool) error {
 	tr, err := s.readTrail()
 	if err != nil {
 		return err
@@ -24,11 +24,11 @@ func (s *Session) settle(ctx context.Context, st *state, idle bool) error {
 		st.LeftSettings, _ = config.ReadFile(file)
 	}
 	old, err := loadSnapshot(s.Path("snapshot"))
-	lost := err != nil
-	if lost {
+	noSnapshot := err != nil
+	if noSnapshot {
 		old = &snapshot{Taken: tr.first.Add(-time.Second)}
 	}
-	now, err := take(ctx, root)
+	now, err := takeSnapshot(ctx, root)
 	if err != nil {
 		return err
 	}
@@ -43,24 +43,24 @@ func (s *Session) settle(ctx context.Context, st *state, idle bool) error {
 		if err != nil {
 			return err
 		}
-		home := root
+		batchRoot := root
 		prefix, inside := change.Within(root, t.Dir)
 		if !inside || t.Dir != root && git.IsTop(root) && isLinked(t.Dir) {
-			home, prefix = t.Dir, "."
+			batchRoot, prefix = t.Dir, "."
 		}
-		if work[home] == nil {
-			work[home] = &batch{Root: home}
+		if work[batchRoot] == nil {
+			work[batchRoot] = &batch{Root: batchRoot}
 		}
 		for _, f := range files {
 			f.Path = filepath.ToSlash(filepath.Join(prefix, f.Path))
-			work[home].Files = append(work[home].Files, f)
+			work[batchRoot].Files = append(work[batchRoot].Files, f)
 		}
 	}
-	if lost && len(tr.runs) > 0 {
+	if noSnapshot && len(tr.runs) > 0 {
 		work[root].Unsure = true
 	}
 	for _, b := range work {
-		if err := s.file(b); err != nil {
+		if err := s.saveBatch(b); err != nil {
 			return fmt.Errorf("cannot save the turn's change: %w", err)
 		}
 	}
@@ -75,7 +75,7 @@ func (s *Session) settle(ctx context.Context, st *state, idle bool) error {
 // An edit outside the project and outside any repository is scratch work, and is dropped.
 func (s *snapshot) locate(ctx context.Context, tr *trail) (map[*tree]map[string]edit, error) {
 	root := s.Trees[0]
-	find := func(dir string) (*tree, error) {
+	treeOf := func(dir string) (*tree, error) {
 		top, ok := git.Top(dir)
 		if _, around := change.Within(top, root.Dir); !ok || around {
 			return root, nil
@@ -89,12 +89,12 @@ func (s *snapshot) locate(ctx context.Context, tr *trail) (map[*tree]map[string]
 	}
 	for _, r := range tr.runs {
 		if r.Cwd != "" {
-			_, _ = find(change.Real(r.Cwd)) // a command only may have written there
+			_, _ = treeOf(change.Real(r.Cwd)) // a command may have written nothing there, so a broken repository is no error
 		}
 	}
 	edits := map[*tree]map[string]edit{}
 	for abs, e := range tr.edits {
-		t, err := find(filepath.Dir(abs))
+		t, err := treeOf(filepath.Dir(abs))
 		if err != nil {
 			return nil, err
 		}

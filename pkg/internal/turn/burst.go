@@ -13,18 +13,18 @@ import (
 	"blind-review/pkg/internal/change"
 )
 
-// Burst is the edits that no one has peeked at yet. It is kept apart from the trail and the pending
-// work, so that looking at edits while the turn runs takes nothing from the review at its end.
+// Burst is the latest edits, which the types check has not been given yet. It is kept apart from the trail and
+// the pending work, so that checking edits while the turn runs takes nothing from the review at its end.
 type Burst struct{ session *Session }
 
-// Burst returns the session's.
+// Burst returns the session's current burst.
 func (s *Session) Burst() Burst { return Burst{s} }
 
 func (b Burst) path(elem ...string) string { return b.session.Path("burst", filepath.Join(elem...)) }
 
-// Add records an edit of the file at path, if that is one of root's that a reviewer may see. Last,
-// which is nil otherwise, reports whether no edit has joined since.
-func (b Burst) Add(ctx context.Context, root, path string, before Version) (last func() bool, err error) {
+// Add records an edit of the file at path, if that is one of root's that a reviewer may see. isLatest,
+// which is nil otherwise, reports whether no edit has been added since.
+func (b Burst) Add(ctx context.Context, root, path string, before Version) (isLatest func() bool, err error) {
 	name, inside := change.Within(root, change.Real(path))
 	if !inside || !change.Reviewable(name) || change.Match(".git", name) || !before.Known {
 		return nil, nil
@@ -34,14 +34,15 @@ func (b Burst) Add(ctx context.Context, root, path string, before Version) (last
 		return nil, err
 	}
 	defer unlock()
-	file, ticket := b.path("edits", store.Key(root+"\x00"+name)), fmt.Sprint(os.Getpid(), time.Now().UnixNano())
-	if _, absent := os.Stat(file); absent != nil {
+	file := b.path("edits", store.Key(root+"\x00"+name))
+	editID := fmt.Sprint(os.Getpid(), time.Now().UnixNano())
+	if !exists(file) {
 		err = store.Write(file, append([]byte(root+"\x00"+name+"\x00"), before.encode()...))
 	}
 	return func() bool {
 		latest, _ := os.ReadFile(b.path("latest"))
-		return string(latest) == ticket
-	}, errors.Join(err, store.Write(b.path("latest"), []byte(ticket)))
+		return string(latest) == editID
+	}, errors.Join(err, store.Write(b.path("latest"), []byte(editID)))
 }
 
 // Take returns root's edited files, from before the burst to now, and starts a new burst.
