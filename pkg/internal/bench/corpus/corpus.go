@@ -1,5 +1,5 @@
 // Package corpus holds the benchmark cases that ship with blind-review.
-// docs/corpus.md lists them and describes the files under cases/.
+// docs/reference/corpus.md lists them, and docs/dev/writing-a-case.md describes the files under cases/.
 package corpus
 
 import (
