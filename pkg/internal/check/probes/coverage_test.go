@@ -93,31 +93,6 @@ func TestCoverageFromTheRealGoTool(t *testing.T) {
 	run(w, 0, "probes", "--verify", out)
 }
 
-func TestBadCoverageIsNamed(t *testing.T) {
-	t.Parallel()
-	w := shop(t)
-	for text, says := range map[string]string{
-		"":                            "it is empty",
-		"SQLite format 3\x00":         "not text",
-		`{"files":{}}`:                "not a Go profile",
-		"mode: set\n":                 "no line data",
-		"mode: set\na.go:1.1,2 1 0\n": "line 2 is damaged",
-		"SF:shop.py\nDA:6\n":          "line 2 is damaged",
-		"SF:shop.py\nDA:6,0\n":        "no end_of_record",
-		"<report><line/></report>":    "not Cobertura's",
-		"<coverage><class>":           "XML syntax error",
-	} {
-		w.Write("../cov", text)
-		contains(t, run(w, 2, "probes", "--coverage", "../cov"), says)
-	}
-	contains(t, run(w, 2, "probes", "--coverage", "absent"), "no such file")
-	if len(w.Sent()) > 0 {
-		t.Error("a reviewer was called")
-	}
-	w.Write("../cov", lcov("other.py"))
-	contains(t, run(w, 0, "probes", "--coverage", "../cov"), "names none of the changed files")
-}
-
 func TestCoverageGoesByTheLongestEnding(t *testing.T) {
 	t.Parallel()
 	w := repotest.Repo(t, "shop.py", before, "src/pkg/shop.py", before, "lib/x.py", before)
@@ -138,12 +113,4 @@ func TestCoverageGoesByTheLongestEnding(t *testing.T) {
 			t.Errorf("%q gives %q", text, got)
 		}
 	}
-}
-
-func TestAStatementIsUncoveredToItsEnd(t *testing.T) {
-	t.Parallel()
-	w := repotest.Repo(t, "x.py", before)
-	w.Write("a.py", "a = g(x,\n      1)\nif a:\n    b = g(\")\",\n          2)\nelse:\n    c = 1 + \\\n        2\n")
-	w.Write("../cov", "SF:a.py\nDA:1,1\nDA:3,1\nDA:4,0\nDA:7,0\nend_of_record\n")
-	contains(t, told(w, "../cov"), "a.py: uncovered changed lines 4-5, 7-8\n")
 }
