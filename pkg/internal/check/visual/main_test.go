@@ -85,6 +85,9 @@ const pngMap = `{"pairs": [
    "reference": {"file": "design/home.png"}, "candidate": {"file": "site/home.png"}}
 ]}`
 
+// brokenBrowser leaves a mark beside itself, and fails.
+const brokenBrowser = "#!/bin/sh\n: >\"$0.started\"\necho no display >&2\nexit 1\n"
+
 // project is a repo with one pair of PNGs, of which the reference scores 8. Its browser leaves a
 // mark if it is ever started.
 func project(t *testing.T, files ...string) *repotest.World {
@@ -93,7 +96,7 @@ func project(t *testing.T, files ...string) *repotest.World {
 	self, err := os.Executable()
 	check(t, err)
 	w.Script(Check, fmt.Sprintf(`exec '%s' judge "$1"`, self))
-	w.Program("../bin/marker", "#!/bin/sh\n: >\"$0.started\"\necho no display >&2\nexit 1\n")
+	w.Program("../bin/marker", brokenBrowser)
 	w.Set("BLIND_REVIEW_BROWSER="+w.Path("../bin/marker"), "CLAUDE_CODE_SESSION_ID=one")
 	return w
 }
@@ -137,20 +140,4 @@ func glob(elem ...string) []string {
 
 func stateFiles(w *repotest.World, pattern string) []string {
 	return glob(w.Home, ".local/share/blind-review/critic/sessions/*", pattern)
-}
-
-// answerRelayed answers at most n of the requests in out that have no answer, and returns how many requests there are.
-func answerRelayed(w *repotest.World, out string, n int, judge func([]string) map[string]any) int {
-	w.T.Helper()
-	requests := glob(w.Path(out), "requests", "*.json")
-	for _, path := range requests {
-		answer := filepath.Join(w.Path(out), "answers", filepath.Base(path))
-		if _, err := os.Stat(answer); err != nil && n > 0 {
-			var r reviewer.Request
-			check(w.T, store.ReadJSON(path, &r))
-			check(w.T, store.WriteJSON(answer, judge(r.Images)))
-			n--
-		}
-	}
-	return len(requests)
 }

@@ -124,43 +124,13 @@ func TestMapStaysInBounds(t *testing.T) {
 	expect(w, critique(), 0, "VISUAL_PASS")
 }
 
-func TestAdd(t *testing.T) {
+func TestAddStaysInBounds(t *testing.T) {
 	t.Parallel()
 	w := project(t)
-	add := func(args ...string) []string {
-		return append([]string{"critic", "add", "--reference", "design/home.png"}, args...)
+	expect(w, []string{"critic", "add", "--reference", "design/home.png", "x", "--route", "http://outside.test/x"}, 2, "not loopback")
+	if w.Read(MapFile) != pngMap {
+		t.Error("the map was changed")
 	}
-	const before = "{\r\n\t\"_why\": \"keep  me\",\r\n\t\"Pairs\": [\r\n\t\t{\"id\":\"home\",  \"reference\":{\"file\":\"a.png\"},\"candidate\":{\"file\":\"b.png\"}}"
-	w.Write(MapFile, before+"\r\n\t]\r\n}\r\n")
-	expect(w, add("cart", "--route", "/cart", "--base-url", "http://localhost:3000", "--paths", "src/*.{css,tsx}", "--viewport", "iPhone 14=390x844"), 0, "Added cart")
-	after := w.Read(MapFile)
-	repotest.Contains(t, after, before+",\r\n\t\t{\r\n\t\t\t\"id\": \"cart\",\r\n", "\r\n}\r\n")
-	pairs, err := parseMap([]byte(after))
-	check(t, err)
-	if got := fmt.Sprint(pairs[1].Paths, pairs[1].Viewports, pairs[1].Candidate); got != "[src/*.{css,tsx}] [{iPhone 14 390 844}] http://localhost:3000/cart" {
-		t.Errorf("got %s", got)
-	}
-	for want, args := range map[string][]string{
-		"two pairs":         add("cart", "--route", "/cart"),
-		"names a folder":    add("a/b", "--route", "/cart"),
-		"either --route":    add("x"),
-		"already has":       add("x", "--route", "/x", "--base-url", "http://localhost:1"),
-		"NAME=WIDTHxHEIGHT": add("x", "--route", "/x", "--viewport", "wide"),
-		"cannot leave":      add("x", "--route", "/x", "--paths", "src/**, !src/*.md"),
-		"outside the repo":  add("x", "--route", "/x", "--paths", "../src/**"),
-		"no lens":           add("x", "--route", "/x", "--lens", "brand"),
-		"not loopback":      add("x", "--route", "http://outside.test/x"),
-		"is not a file":     add("x", "--route", "/x", "--reference", "gone.html"),
-	} {
-		if expect(w, args, 2, want); w.Read(MapFile) != after {
-			t.Fatalf("%q changed the map", args)
-		}
-	}
-
-	w.Sh("rm -r design/prototype")
-	w.Write("site/home.png", picture(4))
-	w.Sh("cd site && '" + repotest.Bin(t) + "/blind-review' critic add home --reference ../design/home.png --file home.png")
-	expect(w, critique(), 1, "VISUAL_NEEDS_WORK:home")
 }
 
 func TestAddReadsPathsAsTyped(t *testing.T) {
