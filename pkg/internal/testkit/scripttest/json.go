@@ -1,6 +1,7 @@
 package scripttest
 
 import (
+	"regexp"
 	"strings"
 
 	"github.com/rogpeppe/go-internal/testscript"
@@ -15,10 +16,21 @@ func checkJSON(ts *testscript.TestScript, neg bool, args []string) {
 	if len(args) > 1 && args[0] == "-file" {
 		file, args = args[1], args[2:]
 	}
-	if len(args) != 2 {
-		ts.Fatalf("usage: json [-file F] PATH WANT")
+	match := len(args) > 0 && args[0] == "-match"
+	if match {
+		args = args[1:]
 	}
-	if got := valueAt(ts, file, args[0]); (got == args[1]) == neg {
+	if len(args) != 2 {
+		ts.Fatalf("usage: json [-file F] [-match] PATH WANT")
+	}
+	got := valueAt(ts, file, args[0])
+	holds := got == args[1]
+	if match {
+		pattern, err := regexp.Compile(args[1])
+		ts.Check(err)
+		holds = pattern.MatchString(got)
+	}
+	if holds == neg {
 		ts.Fatalf("%s is %s", args[0], got)
 	}
 }

@@ -3,6 +3,7 @@ package scripttest
 import (
 	"errors"
 	"os/exec"
+	"slices"
 	"strconv"
 
 	"github.com/rogpeppe/go-internal/testscript"
@@ -24,6 +25,10 @@ func exits(ts *testscript.TestScript, neg bool, args []string) {
 }
 
 func commit(ts *testscript.TestScript, neg bool, args []string) {
-	expectArgs(ts, neg, args, 0, "commit")
-	ts.Check(ts.Exec("sh", "-c", "git init -q && git add -A && git commit -q --allow-empty -m work"))
+	expectArgs(ts, neg, args, 0, "commit [-empty | PATH...]")
+	ts.Check(ts.Exec("git", "init", "-q"))
+	if !slices.Equal(args, []string{"-empty"}) {
+		ts.Check(ts.Exec("git", append([]string{"add", "-A", "--"}, args...)...))
+	}
+	ts.Check(ts.Exec("git", "commit", "-q", "--allow-empty", "-m", "work"))
 }

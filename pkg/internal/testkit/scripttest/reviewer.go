@@ -1,6 +1,7 @@
 package scripttest
 
 import (
+	"encoding/json"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -15,7 +16,7 @@ import (
 	"blind-review/pkg/internal/testkit/repotest"
 )
 
-var reviewerCommands = Commands{"answer": answer, "claim": claim, "sent": sent, "forget": forget}
+var reviewerCommands = Commands{"answer": answer, "claim": claim, "verdict": verdict, "fakeclaude": fakeClaude, "sent": sent, "forget": forget}
 
 func reviewerPath(ts *testscript.TestScript, elem ...string) string {
 	return filepath.Join(ts.Getenv("WORK"), "reviewer", filepath.Join(elem...))
@@ -26,12 +27,58 @@ func setScript(ts *testscript.TestScript, pass, script string) {
 }
 
 func answer(ts *testscript.TestScript, neg bool, args []string) {
-	expectArgs(ts, neg, args, 2, "answer [-sh] PASS FILE")
-	if args[0] == "-sh" {
+	expectArgs(ts, neg, args, 2, "answer [-sh] PASS FILE, answer -fail PASS or answer -nothing PASS")
+	switch args[0] {
+	case "-sh":
 		setScript(ts, args[1], ts.ReadFile(args[2]))
-		return
+	case "-fail":
+		setScript(ts, args[1], "exit 1")
+	case "-nothing":
+		ts.Check(os.RemoveAll(reviewerPath(ts, args[1]+".sh")))
+	default:
+		setScript(ts, args[0], repotest.Printing(ts.ReadFile(args[1])))
 	}
-	setScript(ts, args[0], repotest.Printing(ts.ReadFile(args[1])))
+}
+
+func verdict(ts *testscript.TestScript, neg bool, args []string) {
+	expectArgs(ts, neg, args, 2, "verdict ID VERDICT [KEY=VALUE...] [and ID VERDICT...]")
+	var verdicts []map[string]any
+	for len(args) > 0 {
+		fields := map[string]any{"id": args[0], "verdict": args[1], "same_as": "", "reason": "so it is", "proof": nil, "comment": nil}
+		verdicts = append(verdicts, fields)
+		for args = args[2:]; len(args) > 0 && args[0] != "and"; args = args[1:] {
+			key, value, _ := strings.Cut(args[0], "=")
+			fields[key] = value
+			if key == "proof" || key == "comment" {
+				fields[key] = citation(ts, value)
+			}
+		}
+		if len(args) > 0 {
+			args = args[1:]
+		}
+	}
+	text, err := json.Marshal(map[string]any{"verdicts": verdicts})
+	ts.Check(err)
+	setScript(ts, "verify", repotest.Printing(string(text)))
+}
+
+func citation(ts *testscript.TestScript, text string) map[string]any {
+	parts := strings.SplitN(text, ":", 3)
+	if len(parts) != 3 {
+		ts.Fatalf("%q is not PATH:LINE:QUOTE", text)
+	}
+	line, err := strconv.Atoi(parts[1])
+	ts.Check(err)
+	return map[string]any{"path": parts[0], "line": line, "quote": Unescape(parts[2])}
+}
+
+func fakeClaude(ts *testscript.TestScript, neg bool, args []string) {
+	expectArgs(ts, neg, args, 1, "fakeclaude FILE")
+	work := ts.Getenv("WORK")
+	text := "#!/bin/sh\ncat >/dev/null\nprintf '%s\\n' \"$@\" >>'" + work + "/args'\n" + ts.ReadFile(args[0])
+	// A child writes it, for the reason that repotest's Program gives.
+	ts.Check(ts.Exec("sh", "-c", `mkdir -p "${0%/*}" && printf %s "$1" >"$0" && chmod 700 "$0"`, filepath.Join(work, "bin", "claude"), text))
+	ts.Setenv("BLIND_REVIEW_REVIEWER", "claude")
 }
 
 func claim(ts *testscript.TestScript, neg bool, args []string) {

@@ -3,15 +3,26 @@
 // that finds nothing until it is told otherwise. Beside testscript's own commands it has:
 //
 //	exits N PROGRAM ARG...    run a program, which must end with status N
-//	commit                    commit the whole project, making the repository if there is none
+//	commit [-empty | PATH...] commit the whole project, nothing or some paths, making the repository if there is none
+//	lines FILE LINE...        write a file, with no hook; here and in the next two, \n, \r, \t and \0 are escapes
+//	repeat FILE N LINE        write a file of N equal lines
+//	replace FILE OLD NEW      change the first OLD in a file
+//	expand FILE               fill in the variables that a file names
 //	answer PASS FILE          have the reviewer give the file as its answer to a pass
 //	answer -sh PASS FILE      have it run the file as a shell script, with the request in "$1"
+//	answer -fail PASS         have it fail
+//	answer -nothing PASS      have it find nothing, as at first
 //	claim PASS PATH:LINE QUOTE CLAIM [KEY=VALUE...]
 //	                          have it answer with one finding, high and on an added line unless a KEY differs
+//	verdict ID VERDICT [same_as=ID] [proof=PATH:LINE:QUOTE] [comment=PATH:LINE:QUOTE] [and ID VERDICT...]
+//	                          have the verifier answer so; the claims are c1, c2 and so on
+//	fakeclaude FILE           make the reviewer a claude that adds its arguments to $WORK/args, then runs the file
 //	sent [PASS]               print the prompts that a pass was sent; with no PASS, the passes that were asked
 //	sent -json PASS           print its requests as a JSON array
 //	forget                    drop the requests that have been sent so far
 //	json [-file F] PATH WANT  check a value of the last output, or of a file, by its gjson path
+//	json [-file F] -match PATH REGEXP
+//	                          check it against a pattern
 //	setjson NAME PATH         keep such a value of the last output in a variable
 //
 // These play a Claude Code session against the hook executables in $BIN. The first five fail if the hook speaks.
@@ -38,6 +49,8 @@
 //
 // A FIELD is added to the hook's input: KEY=TEXT, KEY:=JSON, or either with @FILE as the value. A KEY may be a
 // path, such as tool_input.command. The last input is kept in $WORK/hook-input.json.
+//
+// $DATA is blind-review's data folder, $BIN holds the executables, and $CHECKOUT is the top of this project.
 package scripttest
 
 import (
@@ -62,7 +75,7 @@ type Commands map[string]func(ts *testscript.TestScript, neg bool, args []string
 func Run(t *testing.T, own ...Commands) {
 	bin := repotest.Bin(t)
 	all := Commands{}
-	for _, commands := range append([]Commands{programCommands, reviewerCommands, jsonCommands, agentCommands}, own...) {
+	for _, commands := range append([]Commands{programCommands, fileCommands, reviewerCommands, jsonCommands, agentCommands}, own...) {
 		maps.Copy(all, commands)
 	}
 	testscript.Run(t, testscript.Params{
@@ -76,6 +89,7 @@ func Run(t *testing.T, own ...Commands) {
 			env.Setenv("PATH", env.Getenv("PATH")+string(os.PathListSeparator)+bin)
 			env.Setenv("DATA", filepath.Join(w.Home, ".local", "share", "blind-review"))
 			env.Setenv("BIN", bin)
+			env.Setenv("CHECKOUT", repotest.Checkout())
 			env.Cd = w.Dir
 			return nil
 		},
