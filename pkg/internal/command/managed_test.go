@@ -27,11 +27,18 @@ func managed(t *testing.T) (w *repotest.World, run func(args ...string) repotest
 	}
 }
 
+// fakeClaude makes the reviewer a claude that notes its arguments in ../args, and finds nothing.
+func fakeClaude(w *repotest.World) {
+	w.Set("BLIND_REVIEW_REVIEWER=claude")
+	w.Program("../bin/claude", "#!/bin/sh\ncat >/dev/null\nprintf '%s\\n' \"$@\" >>"+w.Path("../args")+"\n"+
+		`echo '{"type":"result","is_error":false,"structured_output":{"findings":[]},"total_cost_usd":0}'`)
+}
+
 func denying(rules string) string { return `{"permissions":{"deny":[` + rules + `]}}` }
 
 func TestManagedDenyRulesHold(t *testing.T) {
 	w, run := managed(t)
-	fakeClaude(w, resultLine(0))
+	fakeClaude(w)
 	w.Write("../policy/managed-settings.json", denying(`"Read(./main.py)","Read(/top.py)"`),
 		"../policy/managed-settings.d/10-team.json", denying(`"Read(drop.py)"`),
 		"../policy/managed-settings.d/.hidden.json", denying(`"Read(open.py)"`),
@@ -43,7 +50,9 @@ func TestManagedDenyRulesHold(t *testing.T) {
 	for _, name := range []string{"main", "top", "d/top", "drop", "link", "remote", "open"} {
 		w.Write(name+".py", "x = 1\n")
 	}
-	same(t, gjson.Get(w.Must(run("review", "--format", "json")), "files|@ugly").Raw, `["d/top.py","open.py"]`)
+	if files := gjson.Get(w.Must(run("review", "--format", "json")), "files|@ugly").Raw; files != `["d/top.py","open.py"]` {
+		t.Errorf("reviewed %s", files)
+	}
 	repotest.Contains(t, w.Read("../args"), "Read(**/main.py)", "Read(./top.py)", "Read(**/drop.py)", "Read(**/remote.py)")
 }
 
@@ -60,7 +69,7 @@ func TestBrokenManagedSettingsStopAReview(t *testing.T) {
 
 func TestAnAuditSendsNothingToAManagedAddress(t *testing.T) {
 	w, run := managed(t)
-	fakeClaude(w, resultLine(0))
+	fakeClaude(w)
 	w.Write("../policy/managed-settings.json", `{"env":{"CLAUDE_CODE_USE_BEDROCK":"0","ANTHROPIC_BASE_URL":"https://gateway.invalid"}}`)
 	o := run("audit")
 	if o.Status != 3 || w.Read("../args") != "" {

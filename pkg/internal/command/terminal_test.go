@@ -14,7 +14,9 @@ func TestProgressOnATerminal(t *testing.T) {
 	if err != nil {
 		t.Skip("needs script, from util-linux, to make a terminal")
 	}
-	w := lying(t)
+	t.Parallel()
+	w := repotest.Repo(t)
+	w.Write("a.py", "x = 1\n")
 	w.Set("BIN=" + repotest.Bin(t))
 	shown := func(term, args string) string {
 		w.Set("TERM=" + term)
