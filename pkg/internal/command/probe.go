@@ -15,6 +15,8 @@ import (
 	"blind-review/pkg/internal/base/inert"
 	"blind-review/pkg/internal/change"
 	"blind-review/pkg/internal/check/probes"
+	"blind-review/pkg/internal/ledger"
+	"blind-review/pkg/internal/ledger/agenteval"
 	"blind-review/pkg/internal/passes"
 	"blind-review/pkg/internal/review"
 	"blind-review/pkg/internal/reviewer"
@@ -109,7 +111,7 @@ func (a *App) probes(c *cobra.Command, args []string, o *probeOptions) error {
 	}
 	defer a.ingestReview(ctx, a.record(result, work))
 	record := probes.New(result, work, options.Passes, measure, failOn)
-	a.warn(record.Decide()...)
+	a.decide(record)
 	addNotice(result, s)
 	var outErr error
 	if o.out != "" {
@@ -119,6 +121,24 @@ func (a *App) probes(c *cobra.Command, args []string, o *probeOptions) error {
 		return exit(failed, err)
 	}
 	return gateStatus(record.Gate())
+}
+
+// decide applies people's verdicts from the ledger to the record.
+func (a *App) decide(record probes.Record) {
+	verdicts, warnings := ledger.Verdicts(record.Result())
+	a.warn(warnings...)
+	decided := map[string]probes.Status{}
+	for id, v := range verdicts {
+		switch v.Verdict {
+		case agenteval.NotUseful:
+			decided[id] = probes.WontFix
+		case agenteval.FalsePositive:
+			decided[id] = probes.FalsePositive
+		default:
+			decided[id] = probes.Open
+		}
+	}
+	record.Decide(decided)
 }
 
 func claimProbesOut(out string, work *change.Change) error {
@@ -206,7 +226,7 @@ func (a *App) verifyProbes(c *cobra.Command, args []string, o *probeOptions) err
 	if _, err := os.Stat(repo); err != nil || c.Flags().Changed("repo") {
 		repo = o.repo
 	}
-	a.warn(record.Decide()...)
+	a.decide(record)
 	if err := record.Reconcile(c.Context(), repo); err != nil {
 		a.warn(err.Error())
 	}

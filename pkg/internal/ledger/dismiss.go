@@ -1,14 +1,11 @@
 package ledger
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"io/fs"
 	"os"
 	"path/filepath"
-	"slices"
-	"strings"
 
 	"blind-review/pkg/internal/base/git"
 	"blind-review/pkg/internal/change"
@@ -17,108 +14,138 @@ import (
 	"blind-review/pkg/internal/source"
 )
 
-// markDismissed sets Dismissed on each finding whose code the user last judged not worth raising in
-// this repo. It returns, by id, the findings that they judged.
-func markDismissed(w *agenteval.Writer, r *review.Result, pinned bool) (dismissedAs map[string]string) {
-	here, isHere := repository(r.Repo), map[string]bool{}
-	var marked []*agenteval.Finding
-	for _, old := range w.Findings {
-		if _, known := isHere[old.Repo]; !known {
-			isHere[old.Repo] = repository(old.Repo) == here
-		}
-		if isHere[old.Repo] && old.Decision != nil && !old.Decision.Auto && old.Status() != agenteval.Duplicate {
-			marked = append(marked, old)
-		}
+// Verdicts returns, by finding id, what people have decided of a stored review's findings: the
+// verdict on the finding itself, or else the last on the same code in another run.
+func Verdicts(r *review.Result) (verdicts map[string]*agenteval.Verdict, warnings []string) {
+	if len(r.Findings) == 0 {
+		return nil, nil
 	}
-	dismissedAs = map[string]string{}
+	l, err := agenteval.Read()
+	if err != nil {
+		return nil, []string{"verdicts were not read from the ledger: " + err.Error()}
+	}
+	return verdictsIn(l, r, false), l.Warnings
+}
+
+// Refresh brings a stored review up to date with the verdicts that the user has since given.
+func Refresh(r *review.Result) {
+	verdicts, _ := Verdicts(r)
+	markDismissed(r, verdicts)
+}
+
+// Dismissed reports whether the user has dismissed the finding with that id.
+func Dismissed(id string) bool {
+	r := &review.Result{Findings: []review.Finding{{ID: id}}}
+	Refresh(r)
+	return r.Findings[0].Dismissed
+}
+
+func markDismissed(r *review.Result, verdicts map[string]*agenteval.Verdict) {
 	for i, f := range r.Findings {
-		last, repeats := &agenteval.Finding{}, matcher(r, f, absent(r, pinned))
-		for _, old := range marked {
-			if old.Decision.Beats(last.Decision) && repeats(old) {
-				last = old
+		if v := verdicts[f.ID]; v != nil {
+			r.Findings[i].Dismissed = v.Verdict.Dismisses()
+		}
+	}
+}
+
+// verdictsIn is Verdicts for a ledger that has been read. Pinned says that r reviewed a commit.
+func verdictsIn(l *agenteval.Ledger, r *review.Result, pinned bool) map[string]*agenteval.Verdict {
+	own, repos := map[string]*agenteval.Verdict{}, repositories{}
+	var judged []*agenteval.Finding
+	for _, old := range l.Findings {
+		if old.Decision == nil || old.Decision.Auto {
+			continue
+		}
+		own[old.ID] = old.Decision
+		// To call a finding a duplicate says nothing of the code.
+		if old.Status() != agenteval.Duplicate && old.RunID != r.RunID && repos.of(old.Repo) == repos.of(r.Repo) {
+			judged = append(judged, old)
+		}
+	}
+	verdicts := map[string]*agenteval.Verdict{}
+	for _, f := range r.Findings {
+		if v := own[f.ID]; v != nil {
+			verdicts[f.ID] = v
+			continue
+		}
+		now := locate(r, f, pinned)
+		for _, old := range judged {
+			if old.Decision.Beats(verdicts[f.ID]) && now.repeats(old) {
+				verdicts[f.ID] = old.Decision
 			}
 		}
-		if last.Status().Dismisses() {
-			r.Findings[i].Dismissed, dismissedAs[f.ID] = true, last.ID
-		}
 	}
-	return dismissedAs
+	return verdicts
 }
 
-// names are the paths that a finding's file has and had.
-func names(r *review.Result, f review.Finding) []string {
-	if file, _ := sideOf(r, f); file != nil && file.BasePath != "" {
-		return []string{f.Path, file.BasePath}
-	}
-	return []string{f.Path}
+// located is a review's finding with its code.
+type located struct {
+	review.Finding
+	result *review.Result
+	pinned bool
+	file   *source.File // nil if the review does not hold the line
+	text   *source.Text // then, only that line
+	anchor source.Anchor
 }
 
-// matcher returns the test of whether f repeats a logged finding: the same check, about the same code.
-func matcher(r *review.Result, f review.Finding, gone func(path string) bool) func(old *agenteval.Finding) bool {
-	paths := names(r, f)
-	file, text := sideOf(r, f)
-	line := f.Line
-	if text == nil {
-		text, _ = source.Read(f.Path, []byte(f.Code+"\n"))
-		text, line = cmp.Or(text, &source.Text{}), 1
+func locate(r *review.Result, f review.Finding, pinned bool) located {
+	l := located{Finding: f, result: r, pinned: pinned}
+	l.file, l.text = sideOf(r, f)
+	if l.file == nil {
+		l.text, _ = source.Read(f.Path, []byte(f.Code+"\n"))
 	}
-	now := text.PassageAt(line)
-	_, blocks, _ := strings.Cut(text.Signature(line), "\n")
-	isAt := func(old *agenteval.Finding, signature string) bool {
-		return source.Fingerprint(old.Path, f.Side, signature) == old.Fingerprint
-	}
-	// inPlace reports whether the dismissed line is this one in the same blocks, however it is spaced.
-	inPlace := func(old *agenteval.Finding) bool {
-		return file != nil && (isAt(old, text.Signature(line)) ||
-			old.LineCode != "" && isAt(old, old.LineCode+"\n"+blocks) && flaggedCode(old, f.Path, text).is(now))
-	}
-	// moved reports whether the dismissed line has left its block, and this is the only line that it can be.
-	moved := func(old *agenteval.Finding) bool {
-		return file != nil && text.Find(func(signature string) bool { return isAt(old, signature) }) == 0 && len(flagged{now.Gist}.in(text)) == 1
-	}
-	return func(old *agenteval.Finding) bool {
-		switch {
-		case old.Side != f.Side || check(old.Bucket) != check(f.Bucket):
-			return false
-		case !slices.Contains(paths, old.Path): // a rename that the change does not show, as of a file that was never committed
-			return inPlace(old) && (file.Old == nil || blocks != "") && gone(old.Path)
-		case old.Fingerprint != "" && (old.Fingerprint == f.Fingerprint || inPlace(old)):
-			return true
-		case old.LineText == "" && old.LineCode == "":
-			return old.Claim == f.Claim
-		case text.Err == nil && !within(now.Gist, cmp.Or(old.LineCode, old.LineText)):
-			return false
-		}
-		code := flaggedCode(old, f.Path, text)
-		return (code.is(now) || text.Err != nil && slices.Contains(code.in(text), line)) && (old.Fingerprint == "" || moved(old))
-	}
+	l.anchor = l.text.Anchor(f.Line)
+	return l
 }
 
-// absent returns the test of whether the reviewed tree has no file at a path.
-func absent(r *review.Result, pinned bool) func(path string) bool {
-	return func(path string) bool {
-		if pinned {
-			listed, err := git.Repo{Dir: r.Repo}.Run(context.Background(), "ls-tree", r.HeadSHA, "--", path)
-			return err == nil && listed == ""
-		}
-		_, err := os.Lstat(filepath.Join(r.Repo, path))
-		return errors.Is(err, fs.ErrNotExist)
+// sideOf is the changed file that a finding is in, and its side of it. Both are nil if the review does not hold that line.
+func sideOf(r *review.Result, f review.Finding) (*source.File, *source.Text) {
+	if r.Set == nil || r.Set.File(f.Path) == nil {
+		return nil, nil
 	}
+	file := r.Set.File(f.Path)
+	text := file.Side(f.Side)
+	if text == nil || f.Line < 1 || f.Line > len(text.Lines) {
+		return nil, nil
+	}
+	return file, text
 }
 
-// within reports whether the characters of code, spaces aside, come in order in line. If not, no
-// stripping can make them equal, which spares most lines a parse.
-func within(code, line string) bool {
-	for i := range len(code) {
-		if code[i] != ' ' {
-			at := strings.IndexByte(line, code[i])
-			if at < 0 {
-				return false
-			}
-			line = line[at+1:]
-		}
+// repeats reports whether the finding is a logged one again: the same check, about the same code.
+func (f located) repeats(old *agenteval.Finding) bool {
+	if old.Side != f.Side || check(old.Bucket) != check(f.Bucket) {
+		return false
 	}
-	return true
+	was := stored(old)
+	samePath := old.Path == f.Path || f.file != nil && old.Path == f.file.BasePath
+	switch {
+	case !samePath: // a rename that the change does not show, as of a file that was never committed
+		return f.file != nil && (f.file.Old == nil || f.anchor.Nested()) && f.anchor.SamePlace(was) && f.treeLacks(old.Path)
+	case old.Fingerprint != "" && (old.Fingerprint == f.Fingerprint || f.file != nil && f.anchor.SamePlace(was)):
+		return true
+	case old.LineText == "" && old.LineCode == "":
+		return old.Claim == f.Claim
+	case f.anchor.Empty() || !f.text.Recall(was).SameCode(f.anchor):
+		return false
+	case old.Fingerprint == "": // its blocks are not known
+		return true
+	}
+	// The line has left its blocks, and this is the only one that it can be.
+	return f.file != nil && f.text.Find(was) == 0 && f.text.Count(f.anchor.SameCode) == 1
+}
+
+// treeLacks reports whether the reviewed tree has no file at a path.
+func (f located) treeLacks(path string) bool {
+	if f.pinned {
+		listed, err := git.Repo{Dir: f.result.Repo}.Run(context.Background(), "ls-tree", f.result.HeadSHA, "--", path)
+		return err == nil && listed == ""
+	}
+	_, err := os.Lstat(filepath.Join(f.result.Repo, path))
+	return errors.Is(err, fs.ErrNotExist)
+}
+
+func stored(f *agenteval.Finding) source.Stored {
+	return source.Stored{Path: f.Path, Side: f.Side, Fingerprint: f.Fingerprint, LineCode: f.LineCode, LineText: f.LineText}
 }
 
 // check names the check behind a bucket. A defect can move between the pair's buckets from one review to the next.
@@ -129,30 +156,13 @@ func check(bucket string) string {
 	return bucket
 }
 
-// repository is the same for all the work trees of one repo, however their paths are spelled.
-func repository(root string) string {
-	return change.Real(git.Repo{Dir: change.Real(root)}.CommonDir())
-}
+// repositories remembers the repository of each work tree.
+type repositories map[string]string
 
-// Dismissed reports whether the user has dismissed the finding with that id.
-func Dismissed(id string) bool {
-	r := &review.Result{Findings: []review.Finding{{ID: id}}}
-	Refresh(r)
-	return r.Findings[0].Dismissed
-}
-
-// Refresh brings a stored review up to date with the verdicts that the user has since given its findings.
-func Refresh(r *review.Result) {
-	if len(r.Findings) == 0 {
-		return
+// of is the same for all the work trees of one repo, however their paths are spelled.
+func (known repositories) of(root string) string {
+	if known[root] == "" {
+		known[root] = change.Real(git.Repo{Dir: change.Real(root)}.CommonDir())
 	}
-	l, err := agenteval.Read()
-	if err != nil {
-		return
-	}
-	for i, f := range r.Findings {
-		if old, err := l.Find(f.ID); err == nil && old.Decision != nil && !old.Decision.Auto {
-			r.Findings[i].Dismissed = old.Status().Dismisses()
-		}
-	}
+	return known[root]
 }

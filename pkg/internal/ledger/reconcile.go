@@ -26,47 +26,49 @@ type Reconciled struct {
 // Reconcile gives an automatic verdict to each open finding on an added line whose code is no longer in its file.
 // Of a finding's repeats, only one that nobody has judged or credited is likely addressed: the others are duplicates.
 func Reconcile(ctx context.Context, l *agenteval.Ledger) (Reconciled, error) {
-	var order []string
-	byFile, counted, twin := map[string][]*agenteval.Finding{}, map[string]string{}, twins()
+	repos := repositories{}
+	counted := map[string]string{} // by repeatKey, the id of the finding that counts in the useful rate
+	var open []*agenteval.Finding
 	for _, f := range l.Findings {
-		switch key := filepath.Join(f.Repo, f.Path); {
+		switch {
 		case f.Side != "+":
 		case f.Status() == agenteval.Open:
-			if byFile[key] == nil {
-				order = append(order, key)
-			}
-			byFile[key] = append(byFile[key], f)
+			open = append(open, f)
 		case !f.Decision.Auto || f.Status() == agenteval.LikelyAddressed:
-			counted[twin(f)] = f.ID
+			counted[repeatKey(f, repos)] = f.ID
 		}
 	}
 	var done Reconciled
 	var verdicts []agenteval.Record
-	for _, key := range order {
+	for _, findings := range byFile(open) {
 		if err := ctx.Err(); err != nil {
 			return Reconciled{}, err
 		}
-		now := readCode(byFile[key][0])
+		now := readCode(findings[0])
 		if now == nil {
-			done.PassedOver += len(byFile[key])
+			done.PassedOver += len(findings)
 			continue
 		}
-		passages := slices.Collect(now.Passages())
-		branches := sync.OnceValue(func() []branchEdit { return branchEdits(ctx, byFile[key][0]) })
-		for _, f := range byFile[key] {
+		branches := sync.OnceValue(func() []branchEdit { return branchEdits(ctx, findings[0]) })
+		for _, f := range findings {
+			code, key := now.Recall(stored(f)), repeatKey(f, repos)
+			onBranch := func(b branchEdit) bool { return b.tip.Count(code.SameCode) > b.fork.Count(code.SameCode) }
 			verdict := &agenteval.Verdict{FindingID: f.ID, Verdict: agenteval.LikelyAddressed, Auto: true, DecidedAt: time.Now().UnixMilli()}
-			switch code := flaggedCode(f, f.Path, now); {
-			case len(code) == 0:
+			switch {
+			case code.Empty():
 				done.PassedOver++
-			case slices.ContainsFunc(passages, code.is):
+			case now.Count(code.SameCode) > 0:
 				done.Stand++
-			case !checkedOut(ctx, l.Run(f.RunID)) || slices.ContainsFunc(branches(), code.addedBy):
+			case !checkedOut(ctx, l.Run(f.RunID)) || slices.ContainsFunc(branches(), onBranch):
 				done.PassedOver++
-			case counted[twin(f)] != "":
-				verdict.Verdict, verdict.Note = agenteval.Duplicate, "a repeat of "+counted[twin(f)]
-				done.Duplicates, verdicts = done.Duplicates+1, append(verdicts, verdict)
+			case counted[key] != "":
+				verdict.Verdict, verdict.Note = agenteval.Duplicate, "a repeat of "+counted[key]
+				verdicts = append(verdicts, verdict)
+				done.Duplicates++
 			default:
-				counted[twin(f)], done.Addressed, verdicts = f.ID, append(done.Addressed, f), append(verdicts, verdict)
+				counted[key] = f.ID
+				verdicts = append(verdicts, verdict)
+				done.Addressed = append(done.Addressed, f)
 			}
 		}
 	}
@@ -77,18 +79,26 @@ func Reconcile(ctx context.Context, l *agenteval.Ledger) (Reconciled, error) {
 	return done, err
 }
 
-// twins returns the key that a finding shares with its repeats. One without a fingerprint has none.
-func twins() func(*agenteval.Finding) string {
-	repos := map[string]string{}
-	return func(f *agenteval.Finding) string {
-		if f.Fingerprint == "" {
-			return f.ID
+// byFile groups findings by their file, in order.
+func byFile(findings []*agenteval.Finding) (groups [][]*agenteval.Finding) {
+	index := map[string]int{}
+	for _, f := range findings {
+		path := filepath.Join(f.Repo, f.Path)
+		if _, known := index[path]; !known {
+			index[path] = len(groups)
+			groups = append(groups, nil)
 		}
-		if repos[f.Repo] == "" {
-			repos[f.Repo] = repository(f.Repo)
-		}
-		return repos[f.Repo] + "\x00" + check(f.Bucket) + "\x00" + f.Fingerprint
+		groups[index[path]] = append(groups[index[path]], f)
 	}
+	return groups
+}
+
+// repeatKey is what a finding shares with its repeats. One without a fingerprint has none.
+func repeatKey(f *agenteval.Finding, repos repositories) string {
+	if f.Fingerprint == "" {
+		return f.ID
+	}
+	return repos.of(f.Repo) + "\x00" + check(f.Bucket) + "\x00" + f.Fingerprint
 }
 
 // readCode reads a finding's file as it is now. One that is gone or does not parse says nothing about the finding, and gives nil.
@@ -120,9 +130,6 @@ func checkedOut(ctx context.Context, run *agenteval.Run) bool {
 
 // branchEdit is a file where a branch left the checkout's history, and at the branch's tip.
 type branchEdit struct{ fork, tip *source.Text }
-
-// addedBy reports whether the flagged code is missing here only because it is on that branch.
-func (f flagged) addedBy(b branchEdit) bool { return len(f.in(b.tip)) > len(f.in(b.fork)) }
 
 // branchEdits is what the latest unmerged branches, and the stash, did to a finding's file.
 func branchEdits(ctx context.Context, f *agenteval.Finding) (edits []branchEdit) {

@@ -50,13 +50,14 @@ func log(r *review.Result, info RunInfo) (grew bool, err error) {
 		return false, errors.Join(err, logPair(r))
 	}
 	defer w.Close()
-	dismissedAs := markDismissed(w, r, info.Pinned)
+	verdicts := verdictsIn(w.Ledger, r, info.Pinned)
+	markDismissed(r, verdicts)
 	records := []agenteval.Record{runRecord(r, info)}
 	for _, f := range r.Findings {
 		records = append(records, findingRecord(r, f))
-		if f.Dismissed { // so that one dismissal counts once in the useful rate
+		if v := verdicts[f.ID]; v != nil && f.Dismissed { // so that one dismissal counts once in the useful rate
 			records = append(records, &agenteval.Verdict{
-				FindingID: f.ID, Verdict: agenteval.Duplicate, Auto: true, DecidedAt: r.FinishedAt, Note: "dismissed before, as " + dismissedAs[f.ID],
+				FindingID: f.ID, Verdict: agenteval.Duplicate, Auto: true, DecidedAt: r.FinishedAt, Note: "dismissed before, as " + v.FindingID,
 			})
 		}
 	}
@@ -108,7 +109,7 @@ func findingRecord(r *review.Result, f review.Finding) *agenteval.Finding {
 		LineText: f.Code, Category: f.Category, Bucket: f.Bucket, Fingerprint: f.Fingerprint, Verifier: string(f.Verdict),
 	}
 	if _, text := sideOf(r, f); text != nil && text.Err == nil {
-		record.LineCode = ownCode(text, f.Line)
+		record.LineCode = text.Anchor(f.Line).LineCode()
 	}
 	return record
 }

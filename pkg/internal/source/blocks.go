@@ -1,9 +1,6 @@
 package source
 
-import (
-	"sort"
-	"strings"
-)
+import "strings"
 
 // deepest is the depth of a row that opens no block, such as one inside a literal.
 const deepest = 1 << 30
@@ -39,15 +36,7 @@ func nest(rows []Row) {
 	}
 }
 
-// Signature identifies the code at a line by its text and the blocks around it, so that it
-// survives moves, spacing and comments. A line without code stands for the code that follows it.
-func (t *Text) Signature(line int) string {
-	if len(t.rows) == 0 {
-		return ""
-	}
-	return t.signature(min(len(t.rows)-1, sort.Search(len(t.rows), func(i int) bool { return t.rows[i].Line >= line })))
-}
-
+// signature is the code of row i and of each row that opens a block around it, a line for each.
 func (t *Text) signature(i int) string {
 	var b strings.Builder
 	for ; i >= 0; i = t.rows[i].Parent {
@@ -56,28 +45,20 @@ func (t *Text) signature(i int) string {
 	return b.String()
 }
 
-// Repeats reports whether the change added the line as one more of its kind, beside code with the same signature.
+// Repeats reports whether the change added the line as one more of its kind, beside the same code in the same blocks.
 func (f *File) Repeats(line int) bool {
 	if f.New == nil || !f.Changed("+", line) {
 		return false
 	}
-	want, more := f.New.Signature(line), 0
-	for step, t := range map[int]*Text{-1: f.Old, 1: f.New} {
+	want := f.New.signature(f.New.Anchor(line).row)
+	count := func(t *Text) (n int) {
 		for i := range t.CodeRows() {
 			if t.signature(i) == want {
-				more += step
+				n++
 			}
 		}
+		return n
 	}
-	return more > 0 && f.Old.Find(func(signature string) bool { return signature == want }) > 0
-}
-
-// Find returns the first line whose signature is accepted, or 0.
-func (t *Text) Find(accept func(signature string) bool) int {
-	for i, r := range t.CodeRows() {
-		if accept(t.signature(i)) {
-			return r.Line
-		}
-	}
-	return 0
+	before := count(f.Old)
+	return before > 0 && count(f.New) > before
 }

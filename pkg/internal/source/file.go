@@ -194,7 +194,8 @@ func likeness(a, b []Row) float64 {
 		count[r.key]++
 	}
 	for _, r := range b {
-		if count[r.key]--; count[r.key] >= 0 {
+		count[r.key]--
+		if count[r.key] >= 0 {
 			shared++
 		}
 	}

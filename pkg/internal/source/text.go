@@ -5,6 +5,7 @@ import (
 	"bytes"
 	"slices"
 	"strings"
+	"sync"
 
 	"blind-review/pkg/internal/base/lines"
 	"blind-review/pkg/strip"
@@ -21,6 +22,9 @@ type Text struct {
 	rows    []Row  // the lines that hold code; if Err is set, the lines that hold anything
 	tight   string // the code without the spacing that a formatter may change
 	isProse [][]strip.Span
+
+	path       string // names the language
+	candidates func() [][]Anchor
 }
 
 // Row is a line that takes part in a comparison.
@@ -31,8 +35,10 @@ type Row struct {
 	End    int    // index after the last row of the block this one opens
 	Quoted int    // how many of its bytes are in literals
 
-	key   string // what is compared
-	depth int
+	key    string // what is compared
+	marked string // key, with each space outside a literal written as loose
+	opens  int    // brackets opened, less those closed
+	depth  int
 }
 
 // Read decodes and strips one side of a file. It returns nil for an absent file, and an error for one that is not text.
@@ -52,6 +58,9 @@ func Read(path string, raw []byte) (*Text, error) {
 		if err != nil {
 			t = &Text{Lines: t.Lines, Err: err}
 			t.rows = slices.DeleteFunc(t.WrittenRows(), func(r Row) bool { return r.key == "" })
+			for i, r := range t.rows {
+				t.rows[i].marked = markSpaces(r.key)
+			}
 			break
 		}
 		tight.WriteString(t.cut(part, result))
@@ -60,6 +69,7 @@ func Read(path string, raw []byte) (*Text, error) {
 		t.tight = tight.String()
 	}
 	nest(t.rows)
+	t.path, t.candidates = path, sync.OnceValue(t.findCandidates)
 	return t, nil
 }
 
@@ -86,7 +96,7 @@ func (t *Text) cut(src []byte, r *strip.Result) string {
 		l := splitLine(text, p.prose, p.literals, r.Indented)
 		t.Code, t.Prose, t.isProse = append(t.Code, l.code), append(t.Prose, l.prose), append(t.isProse, p.prose)
 		if l.key != "" || p.inLiteral || continued {
-			next := Row{Line: len(t.Code), Text: l.code, key: l.key, depth: depth(l.code)}
+			next := Row{Line: len(t.Code), Text: l.code, key: l.key, marked: l.marked, opens: l.opens, depth: depth(l.code)}
 			for _, s := range p.literals {
 				next.Quoted += s.End - s.Start
 			}
@@ -97,7 +107,8 @@ func (t *Text) cut(src []byte, r *strip.Result) string {
 			tight.add(p, l)
 		}
 		continued = strings.HasSuffix(l.code, `\`)
-		if start = end + 1; end < len(src) && src[end] == '\r' {
+		start = end + 1
+		if end < len(src) && src[end] == '\r' {
 			start++
 		}
 	}

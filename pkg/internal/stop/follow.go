@@ -28,7 +28,8 @@ func follow(ctx context.Context, open []turn.Reported, c *change.Change, reply *
 		}
 		f := files[0]
 		if r.Side == "+" {
-			if r.Line = f.New.Find(func(signature string) bool { return source.Fingerprint(r.Path, r.Side, signature) == r.Fingerprint }); r.Line == 0 {
+			r.Line = f.New.Find(source.Stored{Path: r.Path, Side: r.Side, Fingerprint: r.Fingerprint})
+			if r.Line == 0 {
 				continue
 			}
 		} else if f.ChangesCode() {

@@ -6,7 +6,6 @@ import (
 	"slices"
 	"strings"
 
-	"blind-review/pkg/internal/base/store"
 	"blind-review/pkg/internal/change"
 	"blind-review/pkg/internal/review"
 	"blind-review/pkg/internal/source"
@@ -14,52 +13,30 @@ import (
 
 // trace is enough of the flagged code to tell later whether it was changed. It holds nothing of comments.
 type trace struct {
-	// Hash is of the line's code, or of the whole file's. Its parts go from coarse to fine, and only those present
-	// are compared: the code without spaces, with the spaces that count, and a line's depth where indentation counts.
-	Hash      string `json:"hash"`
-	Copies    int    `json:"copies"`              // lines of the file with that code
-	Elsewhere int    `json:"elsewhere,omitempty"` // and of the other reviewed files
-	Raw       bool   `json:"raw,omitempty"`       // the file's comments could not be told from its code
-}
-
-func hashOf(gist string) string {
-	return store.Key(strings.Join(strings.Fields(gist), "")) + "-" + store.Key(gist)
-}
-
-func lineHash(p source.Passage) string { return fmt.Sprintf("%s/%d/", hashOf(p.Gist), p.Level) }
-
-func anyDepth(hash string) string {
-	hash, _, _ = strings.Cut(hash, "/")
-	return hash
-}
-
-func copies(t *source.Text, hash string) int {
-	lines := map[int]bool{}
-	for p := range t.Passages() {
-		if hash != "" && strings.HasPrefix(lineHash(p), hash) {
-			lines[p.Line] = true
-		}
-	}
-	return len(lines)
+	Hash      source.Digest `json:"hash"`                // of the line's code, or of the whole file's
+	Copies    int           `json:"copies"`              // lines of the file with that code
+	Elsewhere int           `json:"elsewhere,omitempty"` // and of the other reviewed files
+	Raw       bool          `json:"raw,omitempty"`       // the file's comments could not be told from its code
 }
 
 func traceOf(f review.Finding, reviewed []*source.File) trace {
 	t := trace{Raw: f.Text.Err != nil}
 	if f.WholeFile != "" {
-		t.Hash = hashOf(f.After.Essence())
+		t.Hash = f.After.Whole().Digest().AnyLevel()
 		return t
 	}
-	p := f.Text.PassageAt(f.Line)
-	if p.Gist == "" {
+	anchor := f.Text.Anchor(f.Line)
+	if anchor.Empty() {
 		return t
 	}
-	if t.Hash = lineHash(p); f.Side == "-" && copies(f.After, anyDepth(t.Hash)) == 0 { // it may be put back at any depth
-		t.Hash = anyDepth(t.Hash)
+	t.Hash = anchor.Digest()
+	if f.Side == "-" && f.After.Count(t.Hash.AnyLevel().Matches) == 0 { // it may be put back at any level
+		t.Hash = t.Hash.AnyLevel()
 	}
-	t.Copies = copies(f.After, t.Hash)
+	t.Copies = f.After.Count(t.Hash.Matches)
 	for _, other := range reviewed {
 		if other.Path != f.Path && f.Side == "+" {
-			t.Elsewhere += copies(other.New, anyDepth(t.Hash))
+			t.Elsewhere += other.New.Count(t.Hash.AnyLevel().Matches)
 		}
 	}
 	return t
@@ -69,23 +46,25 @@ func traceOf(f review.Finding, reviewed []*source.File) trace {
 // for a removed line, has it again. Renaming the function around a line does not change the line.
 func (f *Finding) fixedIn(now *source.Text) bool {
 	switch {
+	case f.Why != "" && f.Trace.Raw && !f.Trace.Hash.Exact(): // the first release hashed such a file without what it took for comments
+		return now == nil
 	case f.Why != "":
 		return !f.isWhole(now)
 	case f.Side == "-":
-		return copies(now, f.Trace.Hash) > f.Trace.Copies
+		return now.Count(f.Trace.Hash.Matches) > f.Trace.Copies
 	case now == nil:
 		return true
 	}
-	return copies(now, f.Trace.Hash) < f.Trace.Copies && !f.isIn(now)
+	return now.Count(f.Trace.Hash.Matches) < f.Trace.Copies && !f.isIn(now)
 }
 
 func (f *Finding) isWhole(t *source.Text) bool {
-	return strings.HasPrefix(hashOf(t.Essence()), f.Trace.Hash)
+	return f.Trace.Hash.Matches(t.Whole())
 }
 
 // isIn reports whether the text has the flagged line within the same blocks.
 func (f *Finding) isIn(t *source.Text) bool {
-	return t.Find(func(signature string) bool { return source.Fingerprint(f.Path, f.Side, signature) == f.Fingerprint }) != 0
+	return t.Find(source.Stored{Path: f.Path, Side: f.Side, Fingerprint: f.Fingerprint}) != 0
 }
 
 // Reconcile compares each finding with the repo at dir: fixed ones are reconciled, and one whose fix was
@@ -141,12 +120,15 @@ func (t *tree) read(path string) (*source.Text, bool) {
 	}
 	var data []byte
 	var skip change.Skip
-	if !t.since.Pinned() {
+	if t.since.Pinned() {
+		data = t.since.Read(t.ctx, path)
+		if changed := t.since.File(path); changed != nil {
+			skip = changed.Skip
+		} else if data == nil { // it is unchanged, so git failed
+			skip = change.Unreadable
+		}
+	} else {
 		data, skip = change.ReadWithin(t.since.Root, path)
-	} else if data = t.since.Read(t.ctx, path); t.since.File(path) != nil {
-		skip = t.since.File(path).Skip
-	} else if data == nil { // it is unchanged, so git failed
-		skip = change.Unreadable
 	}
 	text, err := source.Read(path, data)
 	if skip != "" || err != nil {
@@ -161,7 +143,7 @@ func (t *tree) holdsMoved(f *Finding, gone bool) bool {
 	if f.Why != "" && !gone || f.Why == "" && f.Side == "-" {
 		return false
 	}
-	paths, hash, found := slices.Clone(t.reviewed), anyDepth(f.Trace.Hash), 0
+	paths, flagged, found := slices.Clone(t.reviewed), f.Trace.Hash.AnyLevel().Matches, 0
 	for _, file := range t.since.Files {
 		paths = append(paths, file.Path)
 	}
@@ -177,11 +159,11 @@ func (t *tree) holdsMoved(f *Finding, gone bool) bool {
 				return true
 			}
 		case slices.Contains(t.reviewed, path):
-			found += copies(text, hash)
+			found += text.Count(flagged)
 		default:
-			if n := copies(text, hash); n > 0 {
+			if n := text.Count(flagged); n > 0 {
 				before, _ := source.Read(path, t.since.File(path).Base)
-				found += max(0, n-copies(before, hash))
+				found += max(0, n-before.Count(flagged))
 			}
 		}
 	}

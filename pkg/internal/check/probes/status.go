@@ -1,54 +1,27 @@
 package probes
 
-import (
-	"slices"
+import "blind-review/pkg/internal/review"
 
-	"blind-review/pkg/internal/ledger/agenteval"
-)
-
-// Decide applies people's verdicts from the ledger: the one on the finding itself, or else the last on
-// the same probe's finding on the same code in another run. A finding with neither keeps its status.
-func (r Record) Decide() (warnings []string) {
-	if len(r.findings()) == 0 {
-		return nil
-	}
-	l, err := agenteval.Read()
-	if err != nil {
-		return []string{"verdicts were not read from the ledger: " + err.Error()}
-	}
-	byID, byCode := map[string]*agenteval.Verdict{}, map[string]*agenteval.Verdict{}
-	for _, f := range l.Findings {
-		if v := f.Decision; v != nil && !v.Auto {
-			code := f.Bucket + f.Fingerprint
-			if byID[f.ID] = v; f.Repo == r[0].Run.Repo && v.Verdict != agenteval.Duplicate && v.Beats(byCode[code]) {
-				byCode[code] = v
-			}
-		}
-	}
+// Result is as much of the review as the record keeps, which is enough to look up verdicts on its findings.
+func (r Record) Result() *review.Result {
+	result := &review.Result{}
 	for _, p := range r {
+		result.RunID, result.Repo = p.Run.ID, p.Run.Repo
 		for _, f := range p.Findings {
-			v := byID[f.ID]
-			if other := byCode[p.Name+f.Fingerprint]; v == nil && other != nil && !r.has(other.FindingID) {
-				v = other
-			}
-			f.decide(v)
+			result.Findings = append(result.Findings, review.Finding{
+				ID: f.ID, Bucket: p.Name, Path: f.Path, Side: f.Side, Line: f.Line, Code: f.Code, Claim: f.Summary, Fingerprint: f.Fingerprint,
+			})
 		}
 	}
-	return l.Warnings
+	return result
 }
 
-func (f *Finding) decide(v *agenteval.Verdict) {
-	switch {
-	case v == nil:
-	case v.Verdict == agenteval.NotUseful:
-		f.Status = WontFix
-	case v.Verdict == agenteval.FalsePositive:
-		f.Status = FalsePositive
-	case f.Status != Reconciled:
-		f.Status = Open
+// Decide gives findings, by id, the status that people have decided on. To hold a finding open does not undo its fix.
+func (r Record) Decide(decided map[string]Status) {
+	for _, f := range r.findings() {
+		status, ok := decided[f.ID]
+		if ok && (status != Open || f.Status != Reconciled) {
+			f.Status = status
+		}
 	}
-}
-
-func (r Record) has(id string) bool {
-	return slices.ContainsFunc(r.findings(), func(f *Finding) bool { return f.ID == id })
 }

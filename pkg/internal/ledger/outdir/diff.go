@@ -20,10 +20,10 @@ import (
 // Diff writes both sides of a change, stripped, and the unified diff between them.
 func Diff(ctx context.Context, c *change.Change, out string) (*Manifest, error) {
 	files, err := load(ctx, c)
-	if err == nil {
-		err = clean(out, "base", "head")
-	}
 	if err != nil {
+		return nil, err
+	}
+	if err := clean(out, "base", "head"); err != nil {
 		return nil, err
 	}
 	m := &Manifest{Repo: c.Root, Base: c.Base}
@@ -34,7 +34,8 @@ func Diff(ctx context.Context, c *change.Change, out string) (*Manifest, error) 
 			base, baseErr := stripSide(cmp.Or(f.BasePath, f.Path), f.Base)
 			head, headErr := stripSide(f.Path, f.Head)
 			var verbatim bool
-			if entry.Action, verbatim = action(cmp.Or(baseErr, headErr)); verbatim {
+			entry.Action, verbatim = action(cmp.Or(baseErr, headErr))
+			if verbatim {
 				base, head = f.Base, f.Head
 			}
 			if verbatim || entry.Action == stripped {
@@ -108,7 +109,8 @@ func unified(w *bytes.Buffer, f *source.File, base, head []byte) {
 	write := func(mark byte, text []string) {
 		for _, line := range text {
 			w.WriteByte(mark)
-			if w.WriteString(line); !strings.HasSuffix(line, "\n") {
+			w.WriteString(line)
+			if !strings.HasSuffix(line, "\n") {
 				w.WriteString("\n\\ No newline at end of file\n")
 			}
 		}

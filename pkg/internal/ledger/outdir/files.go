@@ -26,10 +26,11 @@ func Files(ctx context.Context, paths []string, out string) (*Manifest, error) {
 	g.SetLimit(runtime.GOMAXPROCS(0))
 	for i, s := range sources {
 		g.Go(func() (err error) {
-			if err = ctx.Err(); err == nil {
-				m.Files[i].Path = s.name
-				m.Files[i].Action, err = stripTo(s, filepath.Join(out, s.name))
+			if ctx.Err() != nil {
+				return ctx.Err()
 			}
+			m.Files[i].Path = s.name
+			m.Files[i].Action, err = stripTo(s, filepath.Join(out, s.name))
 			return err
 		})
 	}
@@ -90,7 +91,8 @@ func gather(paths []string, out string) (sources []input, err error) {
 			if other := taken[s.name]; other != "" {
 				return nil, fmt.Errorf("%s and %s clash: both would be written to %s; run from a folder that holds both, with relative paths", other, s.abs, s.name)
 			}
-			taken[s.name], inputs[s.abs], sources = s.abs, true, append(sources, s)
+			taken[s.name], inputs[s.abs] = s.abs, true
+			sources = append(sources, s)
 		}
 	}
 	for name, from := range taken {

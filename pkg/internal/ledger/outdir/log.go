@@ -144,17 +144,22 @@ func (u unit) records(ctx context.Context, run *agenteval.Run) (records []agente
 		}
 		_, row, _ := strings.Cut(u.text, fmt.Sprintf("\n%s%d|", f.Side, f.Line))
 		row, _, _ = strings.Cut(row, "\n")
-		record.LineCode = inert.Cut(strings.TrimSpace(row), 4000)
-		if t := texts[f.Side]; t != nil && t.Err == nil && f.Line <= len(t.Lines) {
-			code, written := t.Code[f.Line-1], t.Lines[f.Line-1]
-			if gist := t.Gist(row); gist != "" && (t.Gist(code) == gist || t.Gist(inert.Code(code)) == gist) {
-				record.LineText, record.LineCode = written, inert.Cut(strings.Split(t.Signature(f.Line), "\n")[0], 4000)
-				record.Fingerprint = source.Fingerprint(u.Path, f.Side, t.Signature(f.Line))
-			}
+		record.LineCode = inert.Cut(strings.TrimSpace(row), source.MaxLineCode)
+		if t := texts[f.Side]; stillHas(t, f.Line, row) {
+			anchor := t.Anchor(f.Line)
+			record.LineText, record.LineCode, record.Fingerprint = t.Lines[f.Line-1], anchor.LineCode(), anchor.Fingerprint(u.Path, f.Side)
 		}
 		records = append(records, record)
 	}
 	return records
+}
+
+// stillHas reports whether a line of the text, which may be nil, still strips to the unit's row.
+func stillHas(t *source.Text, line int, row string) bool {
+	if t == nil || t.Err != nil || line > len(t.Lines) || strings.TrimSpace(t.Code[line-1]) == "" {
+		return false
+	}
+	return row == inert.Code(t.Code[line-1]) || t.Recall(source.Stored{LineCode: row}).SameCode(t.Anchor(line))
 }
 
 // side is the unit's file in the work tree for "+" and at the base for "-", or nil.

@@ -72,7 +72,10 @@ func unitEntry(f *source.File) Entry {
 }
 
 func (m *Manifest) writeUnits(out string, units []exhibit.Page) error {
-	if err := cmp.Or(clean(out, "units", "payloads", "results", "run.json"), os.MkdirAll(filepath.Join(out, "units"), 0o700)); err != nil {
+	if err := clean(out, "units", "payloads", "results", "run.json"); err != nil {
+		return err
+	}
+	if err := os.MkdirAll(filepath.Join(out, "units"), 0o700); err != nil {
 		return err
 	}
 	labels := map[string]string{}

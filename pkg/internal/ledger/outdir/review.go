@@ -1,7 +1,6 @@
 package outdir
 
 import (
-	"cmp"
 	"encoding/json"
 	"errors"
 	"path/filepath"
@@ -85,11 +84,13 @@ func resultOf(c *review.Call) unitResult {
 		text := []rune(c.Err.Error())
 		result.Error = orNull(string(text[max(0, len(text)-2000):]))
 	}
-	// The file format has four categories, and the checklist has finer ones.
-	categories := map[string]string{"correctness": "correctness", "security": "security", "idiom": "idiom"}
 	for _, f := range c.Claims {
+		category := strings.ToLower(f.Category)
+		if !slices.Contains([]string{"correctness", "security", "idiom"}, category) { // the checklist has finer ones than the format
+			category = "reliability"
+		}
 		result.Findings = append(result.Findings, unitFinding{
-			f.Side, int(f.Line), f.Severity, f.Confidence, cmp.Or(categories[strings.ToLower(f.Category)], "reliability"), f.Claim, f.Evidence, f.Assumption,
+			f.Side, int(f.Line), f.Severity, f.Confidence, category, f.Claim, f.Evidence, f.Assumption,
 		})
 	}
 	return result

@@ -85,7 +85,8 @@ type step struct{ FromX, FromY, X, Y, Value float64 }
 func trend(values []float64, top float64) (steps []step) {
 	for i, v := range values {
 		s := step{X: (float64(i) + 0.5) / float64(len(values)), Y: 1 - v/top, Value: v}
-		if s.FromX, s.FromY = s.X, s.Y; i > 0 {
+		s.FromX, s.FromY = s.X, s.Y
+		if i > 0 {
 			s.FromX, s.FromY = steps[i-1].X, steps[i-1].Y
 		}
 		steps = append(steps, s)

@@ -59,7 +59,8 @@ type changes struct {
 
 func newChanges() changes { return changes{maphash.MakeSeed(), map[uint64]bool{}} }
 
-func (c changes) first(change string) bool {
+// add reports whether the change is new. One without a name always is.
+func (c changes) add(change string) bool {
 	key := maphash.String(c.seed, change)
 	if change != "" && c.seen[key] {
 		return false
@@ -71,12 +72,13 @@ func (c changes) first(change string) bool {
 func readPairs() (p Pairs, warnings []string, err error) {
 	reviewed, graded := newChanges(), newChanges()
 	warnings, err = agenteval.ScanPairs(func(pair agenteval.Pair) {
-		if p.Records++; !pair.Complete {
+		p.Records++
+		if !pair.Complete {
 			p.Incomplete++
 			return
 		}
 		p.Ungraded += pair.Ungraded
-		if len(pair.Traps) > 0 && graded.first(pair.Change) {
+		if len(pair.Traps) > 0 && graded.add(pair.Change) {
 			for _, trap := range pair.Traps {
 				p.Traps.add(trap.Blind, trap.Context)
 			}
@@ -85,7 +87,7 @@ func readPairs() (p Pairs, warnings []string, err error) {
 		p.Buckets.BlindOnly += pair.Buckets.BlindOnly
 		p.Buckets.ContextOnly += pair.Buckets.ContextOnly
 		p.Buckets.Divergence += pair.Buckets.Divergence
-		if reviewed.first(pair.Change) {
+		if reviewed.add(pair.Change) {
 			p.Reviews.add(pair.Blind, pair.Context)
 		}
 	})

@@ -26,8 +26,8 @@ func Text(w io.Writer, s *Summary) error {
 			}
 			fmt.Fprintf(t, "  %s\t%d\t%d\t%s\n", name(row), row.Total, row.Open, useful)
 		}
-		if g.Rest != "" {
-			fmt.Fprintf(t, "  %s\n", g.Rest)
+		if g.LeftOut != "" {
+			fmt.Fprintf(t, "  %s\n", g.LeftOut)
 		}
 		fmt.Fprintln(t)
 	}

@@ -85,15 +85,15 @@ func (s *Summary) costLines() []string {
 
 // grouping is one table of useful rates.
 type grouping struct {
-	By   string
-	Rows []Tally
-	Rest string // what did not fit
+	By      string
+	Rows    []Tally
+	LeftOut string // what did not fit
 }
 
 func (s *Summary) groupings() (list []grouping) {
 	for _, g := range []grouping{{By: "bucket", Rows: s.ByBucket}, {By: "category", Rows: s.ByCategory}, {By: "severity", Rows: s.BySeverity}, {By: "model", Rows: s.ByModel}} {
 		if len(g.Rows) > mostRows {
-			g.Rows, g.Rest = g.Rows[:mostRows], report.Count(len(g.Rows)-mostRows, "smaller group")+" left out; --format json has all."
+			g.Rows, g.LeftOut = g.Rows[:mostRows], report.Count(len(g.Rows)-mostRows, "smaller group")+" left out; --format json has all."
 		}
 		if len(g.Rows) > 0 {
 			list = append(list, g)
@@ -115,7 +115,8 @@ func (p Pairs) comparisons() (list []comparison) {
 		{Table: p.Reviews, Title: "Reviews in which the pass found anything", Yes: "found", No: "did not"},
 		{Table: p.Traps, Title: "Planted defects that the pass hit", Yes: "hit", No: "missed"},
 	} {
-		if c.Conclusion = c.conclusion(); c.Total() > 0 {
+		if c.Total() > 0 {
+			c.Conclusion = c.conclusion()
 			list = append(list, c)
 		}
 	}
