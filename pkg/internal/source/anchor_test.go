@@ -56,6 +56,7 @@ func TestAStoredLineIsKnownAgain(t *testing.T) {
 		{"literal.py", "run('rm /tmp /x')\n", 1, "run('rm /tmp/x')\n", false},
 		{"in-string.py", "q = '''\nselect a # b\n'''\n", 2, "q = '''\n\nselect a # b\n'''\n", true},
 		{"in-string-changed.py", "q = '''\nselect a # b\n'''\n", 2, "q = '''\nselect a # c\n'''\n", false},
+		{"backslash.py", "q = '''\na\\\n'''\n", 2, "q = '''\na\n'''\n", false},
 		{"wrapped.py", "x = f(u, {})  # one\n", 1, "x = f(  # two\n    u,\n    {},\n)\n", true},
 		{"tuple.py", "x = (a)\n", 1, "x = (a,)\n", false},
 		{"long.py", long + "\n", 1, long + "  # fine\n", true},

@@ -10,7 +10,7 @@ import (
 // a literal or hold words apart.
 func (t *Text) normal(marked string) string {
 	var code []byte
-	for part := range strings.SplitSeq(strings.TrimSuffix(strings.TrimSpace(marked), `\`), loose) {
+	for part := range strings.SplitSeq(strings.TrimSpace(marked), loose) {
 		if len(code) > 0 && part != "" && t.holdsApart(code[len(code)-1], part[0]) {
 			code = append(code, ' ')
 		}
@@ -20,7 +20,9 @@ func (t *Text) normal(marked string) string {
 }
 
 // markSpaces marks a line that no stripper can read, and so has no known literals.
-func markSpaces(line string) string { return strings.Join(strings.Fields(line), loose) }
+func markSpaces(line string) string {
+	return strings.TrimSuffix(strings.Join(strings.Fields(line), loose), `\`)
+}
 
 // separators are, for the languages in which any space parts words, the marks that need no space beside them.
 var separators = map[string]string{

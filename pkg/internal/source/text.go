@@ -36,7 +36,7 @@ type Row struct {
 	Quoted int    // how many of its bytes are in literals
 
 	key    string // what is compared
-	marked string // key, with each space outside a literal written as loose
+	marked string // as line.marked, without a backslash that continues the line
 	opens  int    // brackets opened, less those closed
 	depth  int
 }
@@ -99,6 +99,9 @@ func (t *Text) cut(src []byte, r *strip.Result) string {
 			next := Row{Line: len(t.Code), Text: l.code, key: l.key, marked: l.marked, opens: l.opens, depth: depth(l.code)}
 			for _, s := range p.literals {
 				next.Quoted += s.End - s.Start
+			}
+			if !p.inLiteral {
+				next.marked = strings.TrimSuffix(l.marked, `\`)
 			}
 			if p.inLiteral || isDirective(r.Language, l.key) {
 				next.depth = deepest
