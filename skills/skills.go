@@ -7,3 +7,8 @@ import "embed"
 //
 //go:embed */*
 var Files embed.FS
+
+// TypesChecklist is what the spot-blindness skill and the types check look for.
+//
+//go:embed spot-blindness/checklist.md
+var TypesChecklist string

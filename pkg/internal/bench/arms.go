@@ -1,14 +1,15 @@
 package bench
 
 import (
-	"context"
 	"fmt"
 	"slices"
 	"strings"
 
-	"blind-review/pkg/internal/change"
+	"blind-review/pkg/internal/app"
+	"blind-review/pkg/internal/check/pair"
+	"blind-review/pkg/internal/check/visual"
 	"blind-review/pkg/internal/config"
-	"blind-review/pkg/internal/passes"
+	"blind-review/pkg/internal/review"
 )
 
 // The arms that are more than one pass.
@@ -23,7 +24,8 @@ var Arms = []string{"blind", "control", "context", "mechanical", merged, rival}
 // arm is one way to review a case.
 type arm struct {
 	name   string
-	passes []*passes.Pass
+	checks []*review.Check
+	byPass bool // each of its passes is scored as an arm of its own
 }
 
 // verified reports whether the arm's claims go to the verifier.
@@ -42,34 +44,39 @@ func chooseArms(names, checks []string) ([]string, error) {
 	wanted := map[string]bool{}
 	for _, name := range names {
 		word := strings.ToLower(strings.TrimSpace(name))
-		if wanted[word] = true; !slices.Contains(Arms, word) {
+		wanted[word] = true
+		if !slices.Contains(Arms, word) {
 			return nil, fmt.Errorf("there is no arm named %q; use any of %s", name, strings.Join(Arms, ", "))
 		}
 	}
 	return slices.DeleteFunc(slices.Clone(Arms), func(name string) bool { return !wanted[name] }), nil
 }
 
-// armsFor gives the named arms their passes, after one arm for each pass of the other checks.
-func armsFor(ctx context.Context, names []string, s *config.Config, work *change.Change) ([]arm, error) {
-	all, err := passes.For(ctx, s, work)
-	if err != nil {
-		return nil, err
-	}
-	pair := passes.Pair(s.Mechanical, true)
-	control, again := *pair[2], *passes.Context
-	control.Advisory, again.Name = false, secondOpinion
-	table := map[string][]*passes.Pass{
-		"blind": {pair[0]}, "control": {&control}, "context": {passes.Context}, "mechanical": {passes.Mechanical},
-		merged: all, rival: {passes.Context, &again},
-	}
-	var arms []arm
-	for _, p := range all {
-		if !p.Paired() {
-			arms = append(arms, arm{p.Name, []*passes.Pass{p}})
+// armsFor gives the named arms their checks, after one arm for each check beside the pair.
+func armsFor(names []string, s *config.Config) (arms []arm, err error) {
+	all, err := app.Checks(s)
+	all = slices.DeleteFunc(all, func(c *review.Check) bool { return c == visual.Check }) // a case has no pages
+	for _, check := range all {
+		if check != pair.Check {
+			arms = append(arms, arm{check.Name, []*review.Check{check}, true})
 		}
 	}
-	for _, name := range names {
-		arms = append(arms, arm{name, table[name]})
+	byUnit := *s
+	byUnit.Mechanical = true
+	p := pair.PassesFor(s)
+	p.Control.Role = review.Required
+	again := *p.Context
+	again.Name = secondOpinion
+	table := map[string][]*review.Check{
+		"blind":      {pair.Unverified(p.Blind)},
+		"control":    {pair.Unverified(p.Control)},
+		"context":    {pair.Unverified(p.Context)},
+		"mechanical": {pair.Unverified(pair.PassesFor(&byUnit).Blind)},
+		merged:       all,
+		rival:        {pair.Verified(p.Context, &again)},
 	}
-	return arms, nil
+	for _, name := range names {
+		arms = append(arms, arm{name: name, checks: table[name]})
+	}
+	return arms, err
 }

@@ -14,6 +14,7 @@ import (
 	"slices"
 	"strings"
 
+	"blind-review/pkg/internal/access"
 	"blind-review/pkg/internal/base/store"
 	"blind-review/pkg/internal/bench/corpus"
 	"blind-review/pkg/strip"
@@ -116,7 +117,6 @@ func readCase(file string) (*Case, error) {
 	if err != nil {
 		return nil, err
 	}
-	data = []byte(strings.TrimPrefix(string(data), "\ufeff"))
 	c := &Case{}
 	err = json.Unmarshal(data, &c.Case)
 	if syntax, ok := errors.AsType[*json.SyntaxError](err); ok {
@@ -180,7 +180,7 @@ func (c *Case) validate() error {
 // plainPath reports whether a file written at name stays in its folder, and gives git nothing to obey.
 func plainPath(name string) bool {
 	return fs.ValidPath(name) && name != "." && filepath.IsLocal(name) && !strings.ContainsAny(name, "\\\x00") &&
-		!slices.Contains(strings.Split(strings.ToLower(name), "/"), ".git")
+		!access.IsGits(name)
 }
 
 func casesSHA(cases []*Case) string {

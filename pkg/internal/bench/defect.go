@@ -9,13 +9,13 @@ import (
 	"slices"
 	"strings"
 
+	"blind-review/pkg/internal/app"
 	"blind-review/pkg/internal/base/git"
+	"blind-review/pkg/internal/base/glob"
 	"blind-review/pkg/internal/base/lines"
 	"blind-review/pkg/internal/bench/corpus"
 	"blind-review/pkg/internal/change"
 	"blind-review/pkg/internal/config"
-	"blind-review/pkg/internal/exhibit"
-	"blind-review/pkg/internal/host/claudecode"
 	"blind-review/pkg/internal/source"
 	"blind-review/pkg/strip"
 )
@@ -57,7 +57,7 @@ func (d defect) rebuild(ctx context.Context) (*Case, error) {
 	if err != nil {
 		return nil, fmt.Errorf("its repository is no longer at %s", d.repo)
 	}
-	closed, err := closedIn(repo.Dir)
+	closed, err := closedIn(ctx, repo.Dir)
 	if err != nil {
 		return nil, err
 	}
@@ -175,11 +175,10 @@ func (h history) surround(ctx context.Context, c *Case, commit, centre string, c
 }
 
 // closedIn tells which of a repo's files a review there would keep from reviewers.
-func closedIn(root string) (func(string) bool, error) {
-	denials, denialErr := claudecode.ReadDenials(&change.Change{Root: root})
+func closedIn(ctx context.Context, root string) (func(string) bool, error) {
+	policy, policyErr := app.Policy(ctx, &change.Change{Root: root})
 	s, settingsErr := config.ForRepo(root)
-	rules := exhibit.Rules{Denied: denials.Covers}
 	return func(name string) bool {
-		return rules.Closed(name) || change.IsGenerated(name) || change.Excluded(s.Exclude, name)
-	}, errors.Join(denialErr, settingsErr)
+		return policy.Refuse(ctx, name) != "" || change.IsGenerated(name) || glob.Excluded(s.Exclude, name)
+	}, errors.Join(policyErr, settingsErr)
 }

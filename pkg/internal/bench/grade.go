@@ -25,7 +25,7 @@ var gradeBrief string
 func (r *runner) grade(ctx context.Context, t *trial) error {
 	scrub := newScrubber(t.Case)
 	sheet := map[string][]*finding{}
-	for _, l := range t.looks {
+	for _, l := range t.results {
 		for i := range l.findings {
 			f := &l.findings[i]
 			if len(t.Traps) > 0 && (!t.clean() || alarming(*f)) {
@@ -44,7 +44,7 @@ func (r *runner) grade(ctx context.Context, t *trial) error {
 	// Ordering by hash is a shuffle that is the same on a rerun.
 	texts := slices.SortedFunc(maps.Keys(sheet), func(a, b string) int { return cmp.Compare(store.Sum(a), store.Sum(b)) })
 	call := &reviewer.Call{Request: gradeRequest(t, texts)}
-	s := &seat{memo: r.memo}
+	s := &client{cache: r.cache}
 	ctx, cancel := context.WithTimeoutCause(ctx, r.Settings.Timeout, fmt.Errorf("no answer within %s; try again, or raise --timeout", r.Settings.Timeout))
 	defer cancel()
 	reviewer.NewPool(s, r.Settings, 1).Ask(ctx, call)
@@ -97,7 +97,7 @@ func gradeRequest(t *trial, findings []string) reviewer.Request {
 		})
 	}
 	return reviewer.Request{
-		Pass: "grade", System: strings.ReplaceAll(gradeBrief, "\r\n", "\n"), Prompt: prompt.String(), Repetition: t.rep,
+		Pass: "grade", System: gradeBrief, Prompt: prompt.String(), Repetition: t.rep,
 		Schema: []byte(canonical.encode(generic(object(map[string]any{"grades": object(grades)})))),
 	}
 }

@@ -15,6 +15,7 @@ import (
 
 	"blind-review/pkg/internal/base/git"
 	"blind-review/pkg/internal/base/store"
+	"blind-review/pkg/internal/base/text"
 	"blind-review/pkg/internal/change"
 )
 
@@ -60,8 +61,9 @@ func History(file string) (entries []Entry, warnings []string, err error) {
 	if err != nil {
 		return nil, nil, err
 	}
-	for i, line := range bytes.Split(data, []byte("\n")) {
-		if line = bytes.TrimSpace(bytes.TrimPrefix(line, []byte("\ufeff"))); len(line) == 0 {
+	for i, line := range bytes.Split(text.Decode(data), []byte("\n")) {
+		line = bytes.TrimSpace(line)
+		if len(line) == 0 {
 			continue
 		}
 		v, _ := parse(line)

@@ -23,7 +23,7 @@ type keyEntry struct {
 
 // writeKey adds this run's requests to the key, which lies beside the requests' folder and never in it.
 func (r *runner) writeKey() error {
-	file := filepath.Join(r.memo.relay, "key.json")
+	file := filepath.Join(r.cache.relay, "key.json")
 	var key map[string]keyEntry
 	if err := store.ReadJSON(file, &key); err != nil && !errors.Is(err, fs.ErrNotExist) {
 		return fmt.Errorf("%w; remove it, and it will be written again", err)
@@ -46,8 +46,8 @@ func (r *runner) writeKey() error {
 		key[e.id] = entry
 	}
 	for _, t := range r.trials {
-		for _, l := range t.looks {
-			for _, e := range l.seat.used {
+		for _, l := range t.results {
+			for _, e := range l.client.used {
 				add(t, e, l.arm)
 			}
 		}

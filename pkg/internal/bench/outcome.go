@@ -82,7 +82,7 @@ func (r *runner) outcome() *Outcome {
 	var briefs []string
 	for _, t := range r.trials {
 		used = append(used, t.exchanges()...)
-		for _, l := range t.looks {
+		for _, l := range t.results {
 			briefs = append(briefs, l.briefs...)
 		}
 		if t.skipped != "" && t.rep == 0 {
@@ -95,7 +95,7 @@ func (r *runner) outcome() *Outcome {
 			}
 		}
 	}
-	r.memo.describe(o)
+	r.cache.describe(o)
 	o.spend = spend(used)
 	rec.Tokens, rec.BriefSHA256 = o.spend.Tokens(), store.Sum(strings.Join(distinct(briefs), "\n"))[:12]
 
@@ -119,7 +119,7 @@ func (r *runner) outcome() *Outcome {
 
 // describe notes who answered, and when. A relayed run takes its time from its files, so that
 // running it again gives the same record.
-func (m *memo) describe(o *Outcome) {
+func (m *cache) describe(o *Outcome) {
 	rec := &o.Record
 	var last time.Time
 	for _, e := range m.exchanges {
@@ -140,7 +140,7 @@ func (m *memo) describe(o *Outcome) {
 func (r *runner) score(rec *Record, scored []*trial) {
 	var ofChecks []string
 	for _, t := range scored {
-		for _, l := range t.looks {
+		for _, l := range t.results {
 			if !slices.Contains(r.arms, l.arm) {
 				ofChecks = append(ofChecks, l.arm)
 			}
@@ -154,8 +154,8 @@ func (r *runner) score(rec *Record, scored []*trial) {
 		}
 		var used []*exchange
 		for _, t := range scored {
-			if l := v.look(t); l != nil {
-				used = append(used, l.seat.used...)
+			if l := v.result(t); l != nil {
+				used = append(used, l.client.used...)
 			}
 		}
 		a.Spend = spend(used)
@@ -166,9 +166,9 @@ func (r *runner) score(rec *Record, scored []*trial) {
 			rec.Arm, rec.Scores, rec.PerCase = name, a.Scores, a.PerCase
 		}
 	}
-	for _, pair := range [][2]string{{"blind", "control"}, {merged, "context"}, {merged, rival}} {
-		if slices.Contains(r.arms, pair[0]) && slices.Contains(r.arms, pair[1]) {
-			rec.Comparisons = append(rec.Comparisons, compare(pair[0], pair[1], scored, !r.NoGrade))
+	for _, two := range [][2]string{{"blind", "control"}, {merged, "context"}, {merged, rival}} {
+		if slices.Contains(r.arms, two[0]) && slices.Contains(r.arms, two[1]) {
+			rec.Comparisons = append(rec.Comparisons, compare(two[0], two[1], scored, !r.NoGrade))
 		}
 	}
 }

@@ -68,16 +68,16 @@ type view struct {
 	gated bool // only those that would block
 }
 
-// look is nil if the case gave the arm's pass nothing to do, which scores as finding nothing.
-func (v view) look(t *trial) *look {
-	if i := slices.IndexFunc(t.looks, func(l *look) bool { return l.arm == v.arm }); i >= 0 {
-		return t.looks[i]
+// result is nil if the case gave the arm's pass nothing to do, which scores as finding nothing.
+func (v view) result(t *trial) *armResult {
+	if i := slices.IndexFunc(t.results, func(l *armResult) bool { return l.arm == v.arm }); i >= 0 {
+		return t.results[i]
 	}
 	return nil
 }
 
 func (v view) findings(t *trial) []finding {
-	if l := v.look(t); l != nil {
+	if l := v.result(t); l != nil {
 		return slices.DeleteFunc(slices.Clone(l.findings), func(f finding) bool { return v.gated && !f.blocks })
 	}
 	return nil
@@ -186,8 +186,8 @@ func (v view) scores(trials []*trial) Scores {
 		inputs := map[string]bool{}
 		for _, t := range reps {
 			extra += v.extra(t)
-			if l := v.look(t); l != nil {
-				inputs[strings.Join(slices.Sorted(slices.Values(l.seat.inputs)), " ")] = true
+			if l := v.result(t); l != nil {
+				inputs[strings.Join(slices.Sorted(slices.Values(l.client.inputs)), " ")] = true
 			}
 		}
 		s.InputIdentical = s.InputIdentical && len(inputs) <= 1
@@ -214,7 +214,7 @@ func (v view) overlaps(reps []*trial) (means []float64) {
 	}
 	var files []string
 	for _, t := range reps {
-		if l := v.look(t); l != nil {
+		if l := v.result(t); l != nil {
 			files = append(files, l.files...)
 		}
 		for _, f := range v.findings(t) {

@@ -22,7 +22,7 @@ func TestScoresByPosition(t *testing.T) {
 		{at("a", "+", 9, review.High), at("a", "+", 22, review.High), at("a", "+", 31, review.Medium)},
 		{at("a", "+", 11, review.High), at("a", "-", 20, review.High), at("b", "+", 20, review.High)},
 	} {
-		trials = append(trials, &trial{Case: c, looks: []*look{{findings: findings, files: []string{"a", "b", "c"}, seat: &seat{}}}})
+		trials = append(trials, &trial{Case: c, looks: []*armResult{{findings: findings, files: []string{"a", "b", "c"}, client: &client{}}}})
 	}
 	// Overlap: a has (1/5 + 0 + 0)/3, b has (1 + 0 + 0)/3, and c, never flagged, has 1.
 	got, _ := json.Marshal(view{}.scores(trials))
@@ -30,7 +30,7 @@ func TestScoresByPosition(t *testing.T) {
 		`"trap_stability":0.333,"finding_jaccard":0.467,"input_identical":true}`, string(got))
 	same(t, Rate{Hits: 4, N: 6, Low: 0.3, High: 0.903}, view{}.rates(trials, byPosition).Recall)
 
-	trials[0].looks[0].seat.inputs = []string{"another"}
+	trials[0].results[0].client.inputs = []string{"another"}
 	same(t, false, view{}.scores(trials).InputIdentical)
 	same(t, (*Share)(nil), view{}.scores(trials[:1]).Jaccard)
 	same(t, Scores{InputIdentical: true}, view{}.scores(nil))

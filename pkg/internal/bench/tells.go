@@ -50,8 +50,8 @@ func newScrubber(c *Case) scrubber {
 	return s
 }
 
-// aside is the most words in a clause that can go whole. A longer one may hold the finding's substance.
-const aside = 10
+// shortClause is the most words in a clause that can go whole. A longer one may hold the finding's substance.
+const shortClause = 10
 
 // clean drops each short clause that holds a tell. From a long one, or if none would be left, it cuts the tell alone.
 func (s scrubber) clean(text string, limit int) string {
@@ -66,7 +66,7 @@ func (s scrubber) clean(text string, limit int) string {
 		if m := clauseEnd.FindStringSubmatchIndex(rest); m != nil {
 			end = max(m[3], m[5], m[7])
 		}
-		if clause := rest[:end]; s.cut(clause) == clause || len(strings.Fields(clause)) > aside {
+		if clause := rest[:end]; s.cut(clause) == clause || len(strings.Fields(clause)) > shortClause {
 			kept.WriteString(s.cut(clause))
 		}
 		rest = rest[end:]

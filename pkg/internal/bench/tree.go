@@ -9,6 +9,7 @@ import (
 	"path/filepath"
 	"slices"
 
+	"blind-review/pkg/internal/access"
 	"blind-review/pkg/internal/base/store"
 	"blind-review/pkg/internal/bench/corpus"
 	"blind-review/pkg/internal/change"
@@ -60,7 +61,7 @@ func (c *Case) change(dir string) *change.Change {
 // unusable says why no reviewer could be scored on the case, if that is so. With units set, a trap
 // must lie in a file that can be stripped.
 func (c *Case) unusable(ctx context.Context, work *change.Change, units bool) (string, error) {
-	set, err := exhibit.Select(ctx, work, exhibit.Rules{})
+	set, err := exhibit.Select(ctx, work, access.NewPolicy(ctx, work, nil), nil)
 	if err != nil {
 		return "", err
 	}

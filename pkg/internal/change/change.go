@@ -3,16 +3,10 @@
 package change
 
 import (
-	"context"
-	"errors"
-	"fmt"
-	"io"
-	"io/fs"
 	"os"
-	"path/filepath"
 	"slices"
 	"strings"
-	"syscall"
+	"sync"
 
 	"blind-review/pkg/internal/base/git"
 )
@@ -33,7 +27,6 @@ const (
 	NotFetched Skip = "missing from this partial clone; `git diff` on the same commits fetches it"
 	Ignored    Skip = "ignored by git"
 	NoBaseline Skip = "its earlier content was not recorded"
-	Secret     Skip = "withheld: may hold secrets"
 )
 
 // File is one path before and after. A side is nil where the file does not exist.
@@ -65,13 +58,20 @@ type Change struct {
 	repo    git.Repo // holds HeadSHA, when pinned
 	pinned  bool     // the head side is HeadSHA, not the work tree
 	scratch string
+
+	attributes attributes
+	reading    sync.Mutex // guards blobs
+	blobs      *git.Blobs // of repo, once a pinned file has been read
 }
 
-// Pinned reports whether the head side is a commit. If so, Root does not show it; Export does.
+// Pinned reports whether the head side is a commit. If so, Root does not show it; Read does.
 func (c *Change) Pinned() bool { return c.pinned }
 
 // Close removes what was fetched for the change.
 func (c *Change) Close() {
+	if c.blobs != nil {
+		c.blobs.Close()
+	}
 	if c.scratch != "" {
 		_ = os.RemoveAll(c.scratch)
 	}
@@ -89,139 +89,4 @@ func (c *Change) File(path string) *File {
 func (c *Change) Sort() {
 	slices.SortStableFunc(c.Files, func(a, b File) int { return strings.Compare(a.Path, b.Path) })
 	c.Files = slices.CompactFunc(c.Files, func(a, b File) bool { return a.Path == b.Path })
-}
-
-// Read returns any file of the tree as it is after the change, or nil.
-func (c *Change) Read(ctx context.Context, path string) []byte {
-	if f := c.File(path); f != nil {
-		return f.Head
-	}
-	if !filepath.IsLocal(path) {
-		return nil
-	}
-	if !c.pinned {
-		data, _ := ReadWithin(c.Root, path)
-		return data
-	}
-	blobs := c.repo.Blobs(ctx, MaxFile)
-	defer blobs.Close()
-	data, _ := blobs.At(c.HeadSHA, path)
-	return data
-}
-
-// ReadBase returns any file of the tree as it was before the change, or nil.
-func (c *Change) ReadBase(ctx context.Context, path string) []byte {
-	if f := c.File(path); f != nil && !c.Whole {
-		return f.Base
-	}
-	return c.Read(ctx, path)
-}
-
-// ReadWithin is ReadFile for a path from root, refusing one that leads through a link.
-func ReadWithin(root, path string) ([]byte, Skip) {
-	abs := filepath.Join(root, path)
-	if dir, err := filepath.EvalSymlinks(filepath.Dir(abs)); err == nil && dir != filepath.Dir(abs) {
-		return nil, Link
-	}
-	return ReadFile(abs)
-}
-
-// ReadFile returns a plain file's content. For an absent file it returns nil and no reason.
-func ReadFile(abs string) ([]byte, Skip) {
-	info, err := os.Lstat(abs)
-	switch {
-	case errors.Is(err, fs.ErrNotExist) || errors.Is(err, syscall.ENOTDIR):
-		return nil, ""
-	case err != nil:
-		return nil, Unreadable
-	case info.Mode()&fs.ModeSymlink != 0:
-		return nil, Link
-	case info.IsDir() && !git.IsTop(abs):
-		return nil, "" // a folder took the file's place
-	case !info.Mode().IsRegular():
-		return nil, NoContent
-	case info.Size() > MaxFile:
-		return nil, TooLarge
-	}
-	f, err := os.Open(abs)
-	if err != nil {
-		return nil, Unreadable
-	}
-	defer func() { _ = f.Close() }()
-	data := make([]byte, info.Size())
-	n, err := io.ReadFull(f, data)
-	if err != nil && !errors.Is(err, io.ErrUnexpectedEOF) && !errors.Is(err, io.EOF) {
-		return nil, Unreadable
-	}
-	return data[:n], ""
-}
-
-// SkipFor turns a failure to read from git into a reason.
-func SkipFor(err error) Skip {
-	switch {
-	case err == nil:
-		return ""
-	case errors.Is(err, git.ErrTooLarge):
-		return TooLarge
-	case errors.Is(err, git.ErrNotFetched):
-		return NotFetched
-	}
-	return Unreadable
-}
-
-// Real makes path absolute and resolves its links, as far as it exists.
-func Real(path string) string {
-	path, _ = filepath.Abs(path)
-	if real, err := filepath.EvalSymlinks(path); err == nil {
-		return real
-	}
-	if parent := filepath.Dir(path); parent != path {
-		return filepath.Join(Real(parent), filepath.Base(path))
-	}
-	return path
-}
-
-// Within returns the slash path from dir to abs, if abs is dir or lies under it.
-func Within(dir, abs string) (string, bool) {
-	rel, err := filepath.Rel(dir, abs)
-	return filepath.ToSlash(rel), err == nil && filepath.IsLocal(rel)
-}
-
-// RootOf returns the top of the work tree around dir, or dir itself outside git.
-func RootOf(dir string) string {
-	dir = Real(dir)
-	if top, ok := git.Top(dir); ok {
-		return top
-	}
-	return dir
-}
-
-// Export writes the pinned head side into dir, without links, private keys and the files that omit names.
-func (c *Change) Export(ctx context.Context, dir string, omit func(path string) bool) error {
-	entries, err := c.repo.Files(ctx, c.HeadSHA)
-	if err != nil {
-		return err
-	}
-	blobs := c.repo.Blobs(ctx, MaxFile)
-	defer blobs.Close()
-	for _, e := range entries {
-		if !e.IsFile() || !filepath.IsLocal(e.Path) || Match(".git", strings.ToLower(e.Path)) || omit(e.Path) {
-			continue
-		}
-		data, err := blobs.Read(e.ID)
-		if errors.Is(err, git.ErrTooLarge) || HoldsKey(data) {
-			continue
-		}
-		path := filepath.Join(dir, e.Path)
-		if err == nil {
-			err = os.MkdirAll(filepath.Dir(path), 0o700)
-		}
-		if err == nil {
-			err = os.WriteFile(path, data, 0o600)
-		}
-		if err != nil {
-			return fmt.Errorf("cannot lay out %s for the reviewers: %w", c.Target, err)
-		}
-	}
-	return nil
 }

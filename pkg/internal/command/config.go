@@ -10,6 +10,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"blind-review/pkg/internal/app"
 	"blind-review/pkg/internal/base/inert"
 	"blind-review/pkg/internal/change"
 	"blind-review/pkg/internal/config"
@@ -60,6 +61,11 @@ func (a *App) configCommand() *cobra.Command {
 	sub("list", "Show every setting", "list --format json", 0, list)
 	sub("get KEY", "Print one setting", "get mode", 1, func(_ *cobra.Command, args []string) error { return a.getSetting(&o, args[0]) })
 	sub("set KEY VALUE", "Change one setting", "set block_on high", 2, func(_ *cobra.Command, args []string) error {
+		if s := config.Default(); s.Set(args[0], args[1], o.file()) == nil {
+			if _, err := app.Checks(s); err != nil {
+				return err
+			}
+		}
 		return a.edited(&o, args[0], config.Write(o.file(), args[0], args[1]))
 	})
 	sub("unset KEY", "Remove one setting", "unset block_on", 1, func(_ *cobra.Command, args []string) error {
@@ -79,7 +85,7 @@ func shown(k *config.Key, s *config.Config) string {
 }
 
 func (a *App) listSettings(o *configOptions) error {
-	s, err := config.ForRepo(change.RootOf(o.repo))
+	s, err := app.Settings(change.RootOf(o.repo))
 	if err != nil {
 		return err
 	}
@@ -114,7 +120,7 @@ func (a *App) getSetting(o *configOptions, name string) error {
 	if err != nil {
 		return err
 	}
-	s, err := config.ForRepo(change.RootOf(o.repo))
+	s, err := app.Settings(change.RootOf(o.repo))
 	if err != nil {
 		return err
 	}
@@ -133,7 +139,7 @@ func (a *App) edited(o *configOptions, name string, err error) error {
 		return err
 	}
 	fmt.Fprintf(a.Out, "Saved %s.\n", inert.Code(o.file()))
-	s, problem := config.ForRepo(change.RootOf(o.repo))
+	s, problem := app.Settings(change.RootOf(o.repo))
 	if k, err := config.Lookup(name); err == nil {
 		fmt.Fprintf(a.Out, "%s is now %s (from %s).\n", k.Name, inert.Line(shown(k, s), 200), inert.Code(cmp.Or(s.Origin[k.Name], "the default")))
 	}

@@ -10,10 +10,10 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
-	"time"
 
 	"github.com/spf13/cobra"
 
+	"blind-review/pkg/internal/app"
 	"blind-review/pkg/internal/base/inert"
 	"blind-review/pkg/internal/base/store"
 	"blind-review/pkg/internal/change"
@@ -27,6 +27,9 @@ func (a *App) criticCommand() *cobra.Command {
 		a.criticRunCommand(), a.criticAddCommand(), a.criticCalibrateCommand())
 }
 
+// criticJobs is four pairs at once, each both ways round.
+const criticJobs = 8
+
 // criticOptions are the flags that run and calibrate share.
 type criticOptions struct {
 	repo, out string
@@ -39,25 +42,39 @@ func (o *criticOptions) flags(c *cobra.Command, formats ...string) {
 	c.Flags().StringVar(&o.repo, "repo", ".", "a folder of the repository")
 	c.Flags().StringVar(&o.out, "out", "", "also write the report and relayed requests to `DIR`")
 	o.format.flag(c)
-	c.Flags().IntVar(&o.jobs, "jobs", visual.Jobs, "reviewer calls to run at once")
+	c.Flags().IntVar(&o.jobs, "jobs", criticJobs, "reviewer calls to run at once")
 	settingFlags(c, "model", "effort", "reviewer", "timeout")
 }
 
-func (o *criticOptions) read(c *cobra.Command) (root string, options visual.Options, err error) {
+// job is a run in the project with nothing changed yet.
+func (o *criticOptions) job(c *cobra.Command) (app.Job, error) {
 	if err := o.format.checkLower(); err != nil {
-		return "", options, err
+		return app.Job{}, err
 	}
 	if o.jobs < 1 {
-		return "", options, errJobs
+		return app.Job{}, errJobs
 	}
-	if root, err = projectRoot(o.repo); err != nil {
-		return "", options, err
+	root, err := projectRoot(o.repo)
+	if err != nil {
+		return app.Job{}, err
 	}
-	options = visual.Options{Session: sessionID(), Out: o.out, Jobs: o.jobs}
-	if options.Settings, err = settings(c, root); err == nil && o.out != "" {
-		err = claimOut(o.out, &change.Change{Root: root}, false)
+	job := app.Job{Change: &change.Change{Root: root}, Session: sessionID(), Out: o.out, Jobs: o.jobs}
+	job.Settings, err = settings(c, root)
+	if err == nil && o.out != "" {
+		err = claimOut(o.out, job.Change, false)
 	}
-	return root, options, err
+	return job, err
+}
+
+// runCritic runs one of the critic's checks. Without an error, that has handed over its own report.
+func (a *App) runCritic(ctx context.Context, job app.Job, doing string, check *review.Check) (*review.Result, error) {
+	defer a.busy(doing)()
+	job.Checks = []*review.Check{check}
+	result, err := job.Run(ctx)
+	if err == nil && result.Set == nil {
+		err = exit(failed, errors.New(result.Reason))
+	}
+	return result, err
 }
 
 func (a *App) criticRunCommand() *cobra.Command {
@@ -80,24 +97,22 @@ func (a *App) criticRunCommand() *cobra.Command {
 
 func (a *App) criticRun(c *cobra.Command, o *criticOptions, base, failOnFlag string) error {
 	failOn, failErr := threshold(failOnFlag)
-	root, options, err := o.read(c)
+	job, err := o.job(c)
 	if err := errors.Join(failErr, err); err != nil {
 		return err
 	}
-	work := &change.Change{Root: root}
+	root := job.Change.Root
 	if _, err := os.Lstat(filepath.Join(root, visual.MapFile)); err == nil && visual.SwitchedOff() == nil {
 		repo, err := change.Open(root)
 		if err != nil {
 			return fmt.Errorf("%s is not in a git repository, so no change can be found; run `git init`, or `blind-review review --checks visual --files PATH`", root)
 		}
-		if work, err = change.Branch(c.Context(), repo, base); err != nil {
+		if job.Change, err = change.Branch(c.Context(), repo, base); err != nil {
 			return err
 		}
 	}
-	options.Began = time.Now()
-	done := a.busy("judging")
-	report, err := visual.Run(c.Context(), work, options)
-	done()
+	var report *visual.Report
+	result, err := a.runCritic(c.Context(), job, "judging", visual.Reporting(func(r *visual.Report) { report = r }))
 	if err != nil {
 		return err
 	}
@@ -105,7 +120,12 @@ func (a *App) criticRun(c *cobra.Command, o *criticOptions, base, failOnFlag str
 		report.Summary += relayHint(o.out)
 	}
 	if report.State != review.Skipped {
-		report.Warnings = slices.Concat(report.Warnings, options.Settings.Warnings, a.recordVisual(c.Context(), report, work, options))
+		report.Warnings = append(report.Warnings, job.Settings.Warnings...)
+	}
+	if report.Cost.Calls > 0 {
+		known := len(result.Warnings)
+		a.ingestReview(c.Context(), job.Record(result))
+		report.Warnings = append(report.Warnings, result.Warnings[known:]...)
 	}
 	var outErr error
 	if o.out != "" {
@@ -121,21 +141,6 @@ func (a *App) criticRun(c *cobra.Command, o *criticOptions, base, failOnFlag str
 		return errors.Join(outcome, errors.New(report.Reason))
 	}
 	return outcome
-}
-
-// recordVisual logs a run that made calls as a review with one pass, and returns what went wrong in doing so.
-func (a *App) recordVisual(ctx context.Context, report *visual.Report, work *change.Change, o visual.Options) (problems []string) {
-	if report.Cost.Calls == 0 {
-		return nil
-	}
-	none := *work
-	none.Files = nil
-	result := review.Run(context.WithoutCancel(ctx), &none, review.Options{Settings: o.Settings})
-	result.StartedAt = o.Began.UnixMilli()
-	report.AddTo(result)
-	known := len(result.Warnings)
-	a.ingestReview(ctx, a.record(result, work))
-	return result.Warnings[known:]
 }
 
 func (a *App) criticAddCommand() *cobra.Command {
@@ -159,12 +164,16 @@ func (a *App) criticAddCommand() *cobra.Command {
 			if err != nil {
 				return err
 			}
+			policy, err := app.Policy(c.Context(), &change.Change{Root: root})
+			if err != nil {
+				return err
+			}
 			n.ID = args[0]
-			if err := visual.Add(root, n, s); err != nil {
+			if err := visual.Add(c.Context(), root, n, policy, s); err != nil {
 				return fmt.Errorf("nothing was added: %w", err)
 			}
 			_, err = fmt.Fprintf(a.Out, "Added %s to %s. `blind-review critic run` judges it when its files change.\n", inert.Code(n.ID), visual.MapFile)
-			if err == nil && !slices.Contains(s.Checks, visual.Check) {
+			if err == nil && !slices.Contains(s.Checks, visual.Check.Name) {
 				_, err = fmt.Fprintf(a.Out, "To have it judged after each turn: `blind-review config set checks %s,visual`.\n", strings.Join(s.Checks, ","))
 			}
 			return err
@@ -195,14 +204,12 @@ func (a *App) criticCalibrateCommand() *cobra.Command {
 }
 
 func (a *App) criticCalibrate(c *cobra.Command, o *criticOptions, lenses []string) error {
-	root, options, err := o.read(c)
+	job, err := o.job(c)
 	if err != nil {
 		return err
 	}
-	done := a.busy("calibrating")
-	result, err := visual.Calibrate(c.Context(), root, lenses, options)
-	done()
-	if err != nil {
+	var result *visual.Calibration
+	if _, err := a.runCritic(c.Context(), job, "calibrating", visual.Calibrating(lenses, func(r *visual.Calibration) { result = r })); err != nil {
 		return err
 	}
 	if result.State == review.Waiting {

@@ -11,9 +11,9 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"blind-review/pkg/internal/app"
 	"blind-review/pkg/internal/change"
 	"blind-review/pkg/internal/config"
-	"blind-review/pkg/internal/exhibit"
 	"blind-review/pkg/internal/host/claudecode"
 	"blind-review/pkg/internal/ledger"
 	"blind-review/pkg/internal/ledger/hippo"
@@ -66,15 +66,6 @@ func claimOut(out string, work *change.Change, clears bool) error {
 	return nil
 }
 
-// relayTree is where a relayed review keeps its copy of the tree, as its answers come after this process has gone.
-// It is empty for any other reviewer.
-func relayTree(s *config.Config, out string, work *change.Change) string {
-	if s.Reviewer != "relay" {
-		return ""
-	}
-	return filepath.Join(out, fmt.Sprintf("tree-%.12s", work.HeadSHA))
-}
-
 // relayHint ends the message of a run that is waiting.
 func relayHint(out string) string {
 	return fmt.Sprintf(": answer each %s as %s, then run this command again",
@@ -82,32 +73,34 @@ func relayHint(out string) string {
 }
 
 // dryRun prints what each reviewer would be sent.
-func (a *App) dryRun(ctx context.Context, work *change.Change, o review.Options, format format) error {
-	plan, err := review.Prepare(ctx, work, o)
+func (a *App) dryRun(ctx context.Context, job app.Job, format format) error {
+	job.DryRun = true
+	plan, err := job.Run(ctx)
 	if err != nil {
 		return err
 	}
-	if slices.Contains(o.Settings.Checks, "visual") {
-		a.warn("a dry run captures no page, so the visual check's requests are not shown")
+	if plan.State == review.Failed {
+		return errors.New(plan.Reason)
 	}
+	a.warn(plan.Warnings...)
 	requests := []reviewer.Request{}
 	for _, call := range plan.Calls {
 		call.Request.Images = []string{}
 		requests = append(requests, call.Request)
 	}
 	if format.name() == "json" {
-		return a.printJSON(map[string]any{"schema_version": 1, "requests": requests, "unreviewed": append([]exhibit.Gap{}, plan.Gaps...)})
+		return a.printJSON(map[string]any{"schema_version": 1, "requests": requests, "unreviewed": plan.Unreviewed})
 	}
 	if err := report.Requests(a.Out, requests); err != nil {
 		return err
 	}
-	if len(plan.Gaps) > 0 {
-		fmt.Fprintf(a.Out, "Left out: %s.\n", report.Gaps(plan.Gaps, len(plan.Gaps)))
+	if len(plan.Unreviewed) > 0 {
+		fmt.Fprintf(a.Out, "Left out: %s.\n", report.Gaps(plan.Unreviewed, len(plan.Unreviewed)))
 	}
 	closing := ""
 	if len(requests) == 0 {
 		closing = " No reviewer would be called."
-	} else if slices.ContainsFunc(plan.Calls, func(c *review.Call) bool { return c.Pass.Paired() }) {
+	} else if slices.ContainsFunc(plan.Passes, func(o review.Outcome) bool { return o.Name == review.Verifier.Name }) {
 		closing = " The verifier is called after the pair, if it makes any claim."
 	}
 	_, err = fmt.Fprintf(a.Out, "Dry run: nothing was sent.%s\n", closing)
@@ -115,11 +108,6 @@ func (a *App) dryRun(ctx context.Context, work *change.Change, o review.Options,
 }
 
 func sessionID() string { return claudecode.SessionID() }
-
-// record logs a review that was asked for, and marks its dismissed findings.
-func (a *App) record(r *review.Result, work *change.Change) ledger.Recorded {
-	return ledger.Record(r, ledger.RunInfo{Session: sessionID(), Pinned: work.Pinned()})
-}
 
 // ingestReview is ingest after a review, which hippo must not delay, and whose user may never have heard of it.
 func (a *App) ingestReview(ctx context.Context, recorded ledger.Recorded) {
@@ -142,7 +130,7 @@ func addNotice(r *review.Result, s *config.Config) {
 
 // conclusion is the exit status that a review calls for.
 func conclusion(r *review.Result, failOn review.Severity) error {
-	block, _ := review.Gate(r.Findings, failOn, nil)
+	block, _ := review.Gate{Threshold: failOn}.Split(r.Findings)
 	switch {
 	case r.State == review.Waiting:
 		return waiting

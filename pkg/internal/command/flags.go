@@ -9,6 +9,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"blind-review/pkg/internal/app"
 	"blind-review/pkg/internal/change"
 	"blind-review/pkg/internal/config"
 	"blind-review/pkg/internal/review"
@@ -39,7 +40,8 @@ func settings(c *cobra.Command, root string) (*config.Config, error) {
 			err = errors.Join(err, s.Set(key.Name, f.Value.String(), "--"+f.Name))
 		}
 	}
-	return s, err
+	_, unknown := app.Checks(s)
+	return s, errors.Join(err, unknown)
 }
 
 // target is the flags that say what to review.

@@ -12,14 +12,13 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"blind-review/pkg/internal/app"
 	"blind-review/pkg/internal/base/inert"
 	"blind-review/pkg/internal/change"
 	"blind-review/pkg/internal/check/probes"
 	"blind-review/pkg/internal/ledger"
 	"blind-review/pkg/internal/ledger/agenteval"
-	"blind-review/pkg/internal/passes"
 	"blind-review/pkg/internal/review"
-	"blind-review/pkg/internal/reviewer"
 )
 
 type probeOptions struct {
@@ -76,14 +75,9 @@ func (a *App) probes(c *cobra.Command, args []string, o *probeOptions) error {
 		return err
 	}
 	defer work.Close()
-	s.Checks = []string{string(passes.ProbesCheck)}
-	options := review.Options{Settings: s, Jobs: o.jobs}
-	if options.Passes, err = passes.For(ctx, s, work); err != nil {
-		return err
-	}
 	var measure probes.Measure
 	if c.Flags().Changed("coverage") {
-		if measure, err = probes.Cover(ctx, o.coverage, work, options.Passes); err != nil {
+		if measure, err = probes.Cover(ctx, o.coverage, work); err != nil {
 			return err
 		}
 	}
@@ -91,26 +85,25 @@ func (a *App) probes(c *cobra.Command, args []string, o *probeOptions) error {
 		if err := claimProbesOut(o.out, work); err != nil {
 			return err
 		}
-		options.Tree = relayTree(s, o.out, work)
 	}
+	job := app.Job{Change: work, Settings: s, Session: sessionID(), Out: o.out, Jobs: o.jobs, Checks: []*review.Check{probes.WithCoverage(measure)}}
 	if o.dryRun {
-		return a.dryRun(ctx, work, options, o.format)
+		return a.dryRun(ctx, job, o.format)
 	}
-	if options.Reviewer, err = reviewer.New(s, o.out); err != nil {
+	done := a.busy("probing")
+	result, err := job.Run(ctx)
+	done()
+	if err != nil {
 		return err
 	}
-
-	done := a.busy("probing")
-	result := review.Run(ctx, work, options)
-	done()
-	if result.Set != nil {
-		result.Warnings = append(result.Warnings, measure.Doubts(result.Set.Files)...)
+	if len(result.Passes) == 0 {
+		return exit(gateFailed, fmt.Errorf("no probe could run: %s", result.Reason))
 	}
 	if result.State == review.Waiting {
 		result.Reason += relayHint(o.out)
 	}
-	defer a.ingestReview(ctx, a.record(result, work))
-	record := probes.New(result, work, options.Passes, measure, failOn)
+	defer a.ingestReview(ctx, job.Record(result))
+	record := probes.New(result, work, measure, failOn)
 	a.decide(record)
 	addNotice(result, s)
 	var outErr error

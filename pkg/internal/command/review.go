@@ -4,16 +4,13 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"time"
 
 	"github.com/spf13/cobra"
 
-	"blind-review/pkg/internal/check/visual"
+	"blind-review/pkg/internal/app"
 	"blind-review/pkg/internal/ledger"
 	"blind-review/pkg/internal/ledger/outdir"
-	"blind-review/pkg/internal/passes"
 	"blind-review/pkg/internal/review"
-	"blind-review/pkg/internal/reviewer"
 )
 
 func (a *App) reviewCommand() *cobra.Command {
@@ -59,32 +56,25 @@ func (a *App) review(c *cobra.Command, args []string, o *reviewOptions) error {
 	if s.Mechanical && !work.Whole && work.HeadSHA == "" {
 		return errors.New("HEAD is not a commit, which --mechanical needs; commit something first, or leave the flag out")
 	}
-	options := review.Options{Settings: s, Jobs: o.jobs}
-	if options.Passes, err = passes.For(c.Context(), s, work); err != nil {
-		return err
-	}
 	if o.out != "" {
 		if err := claimOut(o.out, work, s.Mechanical); err != nil {
 			return err
 		}
-		options.Tree = relayTree(s, o.out, work)
 	}
+	job := app.Job{Change: work, Settings: s, Session: sessionID(), Out: o.out, Jobs: o.jobs}
 	if o.dryRun {
-		return a.dryRun(c.Context(), work, options, o.format)
+		return a.dryRun(c.Context(), job, o.format)
 	}
-	if options.Reviewer, err = reviewer.New(s, o.out); err != nil {
-		return err
-	}
-
-	done, began := a.busy("reviewing"), time.Now()
-	result := review.Run(c.Context(), work, options)
-	// An error here is a fault in the visual check's map, which the result names too.
-	_, mapErr := visual.Join(c.Context(), result, work, visual.Options{Settings: s, Session: sessionID(), Out: o.out, Jobs: o.jobs, Began: began})
+	done := a.busy("reviewing")
+	result, fault := job.Run(c.Context())
 	done()
+	if result == nil {
+		return fault
+	}
 	if result.State == review.Waiting {
 		result.Reason += relayHint(o.out)
 	}
-	recorded := a.record(result, work)
+	recorded := job.Record(result)
 	defer a.ingestReview(c.Context(), recorded)
 	if o.sidecar && o.format.name() == "text" {
 		write = a.sidecarWriter(recorded, write)
@@ -98,8 +88,8 @@ func (a *App) review(c *cobra.Command, args []string, o *reviewOptions) error {
 	if err := errors.Join(write(a.Out, result), outErr); err != nil {
 		return exit(failed, err)
 	}
-	if mapErr != nil {
-		return mapErr
+	if fault != nil && !result.Unfinished {
+		return fault
 	}
 	return conclusion(result, failOn)
 }

@@ -81,16 +81,20 @@ func dollars(v gjson.Result) (float64, error) {
 	return n, nil
 }
 
+// Split reads a typed list: its items are parted by the commas that are outside braces.
+func Split(text string) (items []string) {
+	for _, item := range splitOutsideBraces(text) {
+		if item = strings.TrimSpace(item); item != "" {
+			items = append(items, item)
+		}
+	}
+	return items
+}
+
 // list reads an array of strings, or one string cut at the commas that are outside braces.
 func list(v gjson.Result) (items []string, err error) {
 	if v.Type == gjson.String {
-		for _, item := range splitOutsideBraces(v.Str) {
-			item = strings.TrimSpace(item)
-			if item != "" {
-				items = append(items, item)
-			}
-		}
-		return items, nil
+		return Split(v.Str), nil
 	}
 	for _, item := range v.Array() {
 		if item.Type != gjson.String {
@@ -117,16 +121,14 @@ func splitOutsideBraces(s string) (parts []string) {
 	return append(parts, s[start:])
 }
 
+// checks takes any names. Which there are is for the wiring to say, which the hooks do not link.
 func checks(v gjson.Result) (names []string, err error) {
 	items, err := list(v)
 	if err == nil && len(items) == 0 {
 		return nil, errors.New("name at least one check, or set mode to off")
 	}
 	for _, item := range items {
-		name, err := oneOf("pair", "types", "probes", "visual")(typed(item))
-		if err != nil {
-			return nil, err
-		}
+		name := word(typed(item))
 		if !slices.Contains(names, name) {
 			names = append(names, name)
 		}

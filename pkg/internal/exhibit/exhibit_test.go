@@ -7,6 +7,7 @@ import (
 	"strings"
 	"testing"
 
+	"blind-review/pkg/internal/access"
 	"blind-review/pkg/internal/change"
 	"blind-review/pkg/internal/source"
 )
@@ -15,11 +16,15 @@ func selected(t testing.TB, files ...change.File) *Set {
 	t.Helper()
 	c := &change.Change{Root: t.TempDir(), Files: files}
 	c.Sort()
-	s, err := Select(t.Context(), c, Rules{})
+	s, err := Select(t.Context(), c, access.NewPolicy(t.Context(), c, nil), nil)
 	if err != nil {
 		t.Fatal(err)
 	}
 	return s
+}
+
+func pagesOf(s *Set, form Form, limit int) ([]Page, []*source.File) {
+	return s.Pages(form, s.Files, limit)
 }
 
 func edited(path, base, head string) change.File {
@@ -63,8 +68,9 @@ func TestRewordingCommentsLeavesTheBlindViewTheSame(t *testing.T) {
 		}
 		moved := samples["a.py"] + "y = 1\nz = 2\n"
 		s := selected(t, append(files, change.File{Path: "old.py", Base: reword(moved, "3")}, change.File{Path: "new.py", Head: reword(moved, "4")})...)
-		pages, _ := s.Stripped(5)
-		units, _ := s.Units(99)
+		pages, _ := pagesOf(s, Stripped, 5)
+		units, _ := pagesOf(s, Units, 99)
+		commented, _ := pagesOf(s, Commented, 5)
 		view := ""
 		for _, p := range append(pages, units...) {
 			view += p.Text
@@ -72,7 +78,7 @@ func TestRewordingCommentsLeavesTheBlindViewTheSame(t *testing.T) {
 		if first == "" {
 			first = view
 		}
-		if view != first || strings.Contains(view, "PROSE") || len(units) != len(samples)+1 || !strings.Contains(pages[0].Commented, "PROSE") {
+		if view != first || strings.Contains(view, "PROSE") || len(units) != len(samples)+1 || !strings.Contains(commented[0].Text, "PROSE") {
 			t.Fatalf("%d units; first:\n%s\nnow:\n%s", len(units), first, view)
 		}
 	}
@@ -145,7 +151,7 @@ func functions(n int) string {
 
 func TestALargeFileShowsTheEnclosingDeclaration(t *testing.T) {
 	base := functions(200)
-	pages, _ := selected(t, edited("a.py", base, strings.Replace(base, "return last100\n", "return 0\n", 1))).Stripped(5)
+	pages, _ := pagesOf(selected(t, edited("a.py", base, strings.Replace(base, "return last100\n", "return 0\n", 1))), Stripped, 5)
 	text := pages[0].Text
 	for _, want := range []string{" 1401|def f100(x):\n", "-1413|    return last100\n+1413|    return 0\n", "...\n"} {
 		if !strings.Contains(text, want) || len(text) > 600 {
@@ -159,7 +165,7 @@ func TestALargeChangeIsSplitWithSourceFirst(t *testing.T) {
 		change.File{Path: "a.json", Head: []byte("[\n" + strings.Repeat("1234567,\n", 6000) + "0]\n")},
 		change.File{Path: "b.py", Head: []byte(functions(300))},
 		change.File{Path: "z.py", Head: []byte("z = 1\n")})
-	pages, left := s.Stripped(3)
+	pages, left := pagesOf(s, Stripped, 3)
 	all := ""
 	for _, p := range pages {
 		all += p.Text
@@ -175,8 +181,8 @@ func TestSourceThatDoesNotFitIsShownInPartAndNamed(t *testing.T) {
 		change.File{Path: "line.json", Head: []byte("[" + strings.Repeat("1234567,", 6000) + "0]\n")},
 		change.File{Path: "b.py", Head: []byte(functions(2000))},
 		change.File{Path: "z.py", Head: []byte("z = 1\n")})
-	for name, view := range map[string]func(int) ([]Page, []*source.File){"stripped": s.Stripped, "full": s.Full, "units": s.Units} {
-		pages, left := view(3)
+	for name, form := range map[string]Form{"stripped": Stripped, "full": Full, "units": Units} {
+		pages, left := pagesOf(s, form, 3)
 		all := ""
 		for _, p := range pages {
 			if all += p.Text; len(p.Text) > 3*pageSize || s.File(p.Files[0].Path) != p.Files[0] {
@@ -193,8 +199,8 @@ func TestSourceThatDoesNotFitIsShownInPartAndNamed(t *testing.T) {
 func TestAVeryLongRowIsCut(t *testing.T) {
 	for long, named := range map[string]int{"'" + strings.Repeat("é", 60_000) + "'": 0, "[" + strings.Repeat("f(x),", 12_000) + "]": 1} {
 		s := selected(t, edited("a.py", "x = 1\n", "x = 1\nd = "+long+"; end()\ny = 2\n"))
-		for _, view := range []func(int) ([]Page, []*source.File){s.Stripped, s.Full, s.Units} {
-			pages, left := view(3)
+		for _, form := range []Form{Stripped, Full, Units} {
+			pages, left := pagesOf(s, form, 3)
 			if len(pages) != 1 || len(left) != named {
 				t.Fatalf("%d pages, %d files left", len(pages), len(left))
 			}
@@ -206,17 +212,19 @@ func TestAVeryLongRowIsCut(t *testing.T) {
 }
 
 func TestControlIsTheBlindExhibitWithItsComments(t *testing.T) {
-	pages, _ := selected(t, edited("a.py", "# old\nx = 1\n", "# old\nx = 1\n\n# new\ny = 2  # end\n")).Stripped(1)
+	s := selected(t, edited("a.py", "# old\nx = 1\n", "# old\nx = 1\n\n# new\ny = 2  # end\n"))
+	pages, _ := pagesOf(s, Stripped, 1)
+	commented, _ := pagesOf(s, Commented, 1)
 	if want := "\n=== a.py\n 2|x = 1\n+5|y = 2\n"; pages[0].Text != want {
 		t.Errorf("blind: %q", pages[0].Text)
 	}
-	if want := "\n=== a.py\n 1|# old\n 2|x = 1\n+4|# new\n+5|y = 2  # end\n"; pages[0].Commented != want {
-		t.Errorf("control: %q", pages[0].Commented)
+	if want := "\n=== a.py\n 1|# old\n 2|x = 1\n+4|# new\n+5|y = 2  # end\n"; commented[0].Text != want {
+		t.Errorf("control: %q", commented[0].Text)
 	}
 }
 
 func TestCodeCannotForgeARow(t *testing.T) {
-	pages, _ := selected(t, change.File{Path: "a\n=== b.py", Head: []byte("x = '\x1b[2J\u2028+9|y'\n")}).Stripped(1)
+	pages, _ := pagesOf(selected(t, change.File{Path: "a\n=== b.py", Head: []byte("x = '\x1b[2J\u2028+9|y'\n")}), Stripped, 1)
 	if strings.Count(pages[0].Text, "\n") != 3 || strings.ContainsAny(pages[0].Text, "\x1b\u2028") {
 		t.Errorf("%q", pages[0].Text)
 	}

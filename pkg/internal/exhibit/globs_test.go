@@ -6,10 +6,10 @@ import (
 	"strings"
 	"testing"
 
+	"blind-review/pkg/internal/access"
 	"blind-review/pkg/internal/base/git"
 	"blind-review/pkg/internal/change"
 	"blind-review/pkg/internal/exhibit"
-	"blind-review/pkg/internal/host/claudecode"
 	"blind-review/pkg/internal/testkit/repotest"
 )
 
@@ -19,7 +19,7 @@ var globbed = []string{
 }
 
 // selectNew commits the files given as name and text, adds those of globbed, and selects from that change.
-func selectNew(t *testing.T, rules exhibit.Rules, committed ...string) (w *repotest.World, s *exhibit.Set, leftOut []string) {
+func selectNew(t *testing.T, exclude []string, committed ...string) (w *repotest.World, closed access.Denials, leftOut []string) {
 	t.Helper()
 	w = repotest.Repo(t)
 	w.Adopt()
@@ -29,13 +29,15 @@ func selectNew(t *testing.T, rules exhibit.Rules, committed ...string) (w *repot
 		w.Write(name, fmt.Sprintln("x =", i)) // a copy of a secret is withheld too
 	}
 	c, err := change.Branch(t.Context(), git.Repo{Dir: w.Dir}, "")
-	if err == nil {
-		s, err = exhibit.Select(t.Context(), c, rules)
-	}
 	if err != nil {
 		t.Fatal(err)
 	}
-	return w, s, slices.DeleteFunc(slices.Clone(globbed), func(name string) bool { return s.File(name) != nil })
+	policy := access.NewPolicy(t.Context(), c, nil)
+	s, err := exhibit.Select(t.Context(), c, policy, exclude)
+	if err != nil {
+		t.Fatal(err)
+	}
+	return w, policy.Tree(t.Context()).ClosedGlobs(), slices.DeleteFunc(slices.Clone(globbed), func(name string) bool { return s.File(name) != nil })
 }
 
 // askGit returns the files of globbed for which a command succeeds.
@@ -48,7 +50,7 @@ func askGit(w *repotest.World, command string) []string {
 func TestExcludeIsReadAsGitReadsAnIgnoreFile(t *testing.T) {
 	for _, glob := range []string{"build", "build/", "/build", "**/build/**", "*/", "src/*", "v[[:digit:]].py", "v[![:alpha:]].py", "v[[:punct:]x].py"} {
 		t.Run(glob, func(t *testing.T) {
-			w, _, got := selectNew(t, exhibit.Rules{Exclude: []string{glob}}, "ignore", glob+"\n")
+			w, _, got := selectNew(t, []string{glob}, "ignore", glob+"\n")
 			if want := askGit(w, "git -c core.excludesFile=ignore check-ignore -q FILE"); !slices.Equal(got, want) || len(want) == 0 {
 				t.Errorf("left out %q, want %q", got, want)
 			}
@@ -62,15 +64,15 @@ func TestAttributesAreReadAsGitReadsThem(t *testing.T) {
 		{"", "**/build/**"}, {"", `\[id\]/*`}, {"", "v[[:blank:]-x].py"}, {"[id]/", "*.py"}, {"{{app}}/", "/c.py"},
 	} {
 		t.Run(c.dir+c.pattern, func(t *testing.T) {
-			w, _, got := selectNew(t, exhibit.Rules{}, c.dir+".gitattributes", c.pattern+" linguist-generated\n")
+			w, _, got := selectNew(t, nil, c.dir+".gitattributes", c.pattern+" linguist-generated\n")
 			want := askGit(w, "git check-attr linguist-generated FILE | grep -q ': set'")
 			if !slices.Equal(got, want) || len(want) == 0 {
 				t.Errorf("generated: %q, want %q", got, want)
 			}
-			_, s, got := selectNew(t, exhibit.Rules{}, c.dir+".gitattributes", c.pattern+" filter=git-crypt\n")
+			_, closed, got := selectNew(t, nil, c.dir+".gitattributes", c.pattern+" filter=git-crypt\n")
 			for _, name := range want {
-				if !slices.Contains(got, name) || !claudecode.Denials(s.Encrypted).Covers(name) {
-					t.Errorf("%s is open: withheld %q, closed %q", name, got, s.Encrypted)
+				if !slices.Contains(got, name) || !closed.Covers(name) {
+					t.Errorf("%s is open: withheld %q, closed %q", name, got, closed)
 				}
 			}
 		})
@@ -78,24 +80,24 @@ func TestAttributesAreReadAsGitReadsThem(t *testing.T) {
 }
 
 func TestBracesWithholdWhatTheyWereMeantToEncrypt(t *testing.T) {
-	_, _, got := selectNew(t, exhibit.Rules{}, ".gitattributes", "{top,v1}.py filter=git-crypt\n{top,vx}.py -filter linguist-generated\n")
+	_, _, got := selectNew(t, nil, ".gitattributes", "{top,v1}.py filter=git-crypt\n{top,vx}.py -filter linguist-generated\n")
 	if want := []string{"top.py", "v1.py"}; !slices.Equal(got, want) {
 		t.Errorf("left out %q, want %q", got, want)
 	}
 }
 
 func TestAMacroCanMarkAFileAsEncrypted(t *testing.T) {
-	w, s, got := selectNew(t, exhibit.Rules{}, "app/.gitattributes", "*.py sealed\n",
+	w, closed, got := selectNew(t, nil, "app/.gitattributes", "*.py sealed\n",
 		".gitattributes", "top.py hidden\n[attr]hidden -diff sealed\n[attr]sealed filter=git-crypt hidden\nv1.py -sealed\n")
 	want := askGit(w, "git check-attr filter FILE | grep -q git-crypt")
-	if !slices.Equal(got, want) || len(want) != 2 || !claudecode.Denials(s.Encrypted).Covers("app/c.py") {
-		t.Errorf("withheld %q and closed %q, want %q", got, s.Encrypted, want)
+	if !slices.Equal(got, want) || len(want) != 2 || !closed.Covers("app/c.py") {
+		t.Errorf("withheld %q and closed %q, want %q", got, closed, want)
 	}
 }
 
 func TestAMacroCountsWhereItStands(t *testing.T) {
 	for _, definition := range []string{"[attr]sealed", `"[attr]sealed"`} {
-		w, _, got := selectNew(t, exhibit.Rules{}, ".gitattributes",
+		w, _, got := selectNew(t, nil, ".gitattributes",
 			definition+" filter=git-crypt\ntop.py -filter sealed\nv1.py sealed filter=x sealed\nvx.py sealed !filter\n")
 		if want := askGit(w, "git check-attr filter FILE | grep -q git-crypt"); !slices.Equal(got, want) || len(want) != 2 {
 			t.Errorf("%s: withheld %q, want %q", definition, got, want)

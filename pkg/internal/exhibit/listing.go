@@ -1,7 +1,6 @@
 package exhibit
 
 import (
-	"cmp"
 	"fmt"
 	"slices"
 	"strings"
@@ -20,26 +19,28 @@ const (
 	cutShort    = "... the rest of this file's change did not fit, and is not shown\n"
 )
 
-// Page is what one reviewer call is shown.
-type Page struct {
-	Text      string
-	Commented string // a stripped page's very rows, with their prose put back
-	Label     string // for a unit, the name that stands in for its file's path
-	Files     []*source.File
+// entry is one shown row, or a mark between rows, whose line is then zero.
+type entry struct {
+	Row
+	text      string
+	commented string // the same with its prose put back
 }
 
-// entry is one shown row, in both forms.
-type entry struct{ text, commented string }
+func note(text string) entry { return entry{text: text, commented: text} }
 
-func format(mark byte, n int, text string) string {
+func newRow(mark byte, n int, text string) Row {
 	if mark == ' ' {
 		text = inert.Cut(text, longContext)
 	} else if len(text) > longRow {
 		first, last := strings.ToValidUTF8(text[:rowEnd], ""), strings.ToValidUTF8(text[len(text)-rowEnd:], "")
 		text = fmt.Sprintf("%s[… %d bytes of this line are not shown …]%s", first, len(text)-len(first)-len(last), last)
 	}
-	return fmt.Sprintf("%c%d|%s\n", mark, n, inert.Code(text))
+	return Row{mark, n, inert.Code(text)}
 }
+
+func (r Row) String() string { return fmt.Sprintf("%c%d|%s\n", r.Mark, r.Line, r.Text) }
+
+func format(mark byte, n int, text string) string { return newRow(mark, n, text).String() }
 
 // list merges the edits into their surroundings.
 func list(old, now []source.Row, edits []lines.Edit, show func(mark byte, rows []source.Row, i int) entry) (out []entry) {
@@ -50,7 +51,7 @@ func list(old, now []source.Row, edits []lines.Edit, show func(mark byte, rows [
 			if keep[next] {
 				out = append(out, show(' ', now, next))
 			} else if len(out) == 0 || out[len(out)-1].text != elision {
-				out = append(out, entry{elision, elision})
+				out = append(out, note(elision))
 			}
 		}
 	}
@@ -102,7 +103,8 @@ func strippedListing(f *source.File) []entry {
 		if i == len(rows)-1 {
 			prose(r.Line+1, len(t.Lines)+1)
 		}
-		return entry{format(mark, r.Line, r.Text), b.String()}
+		row := newRow(mark, r.Line, r.Text)
+		return entry{row, row.String(), b.String()}
 	})
 }
 
@@ -113,7 +115,8 @@ func fullListing(f *source.File) []entry {
 		edits = lines.Diff(f.Old.Lines, f.New.Lines)
 	}
 	return list(old, now, edits, func(mark byte, rows []source.Row, i int) entry {
-		return entry{text: format(mark, rows[i].Line, rows[i].Text)}
+		row := newRow(mark, rows[i].Line, rows[i].Text)
+		return entry{Row: row, text: row.String()}
 	})
 }
 
@@ -137,117 +140,23 @@ func heading(f *source.File, whole bool) string {
 	return fmt.Sprintf("=== %s (%s)\n", inert.Code(f.Path), strings.Join(notes, "; "))
 }
 
-// Stripped lays the files that can be stripped out on at most limit pages, and returns those that did not fit
-// whole. Part of such a file may be on the pages all the same.
-func (s *Set) Stripped(limit int) (pages []Page, left []*source.File) {
-	return paginate(s.strippable(), s.whole, limit, strippedListing)
+// Place is a line on one side of a file: "+" for after the change, "-" for before.
+type Place struct {
+	Side string
+	Line int
 }
 
-// Full is Stripped for all the files, as they are written.
-func (s *Set) Full(limit int) (pages []Page, left []*source.File) {
-	return paginate(s.Files, s.whole, limit, fullListing)
-}
-
-func (s *Set) strippable() []*source.File {
-	return slices.DeleteFunc(slices.Clone(s.Files), func(f *source.File) bool { return f.Unstripped() != nil })
-}
-
-// section is a run of one file's rows on one page.
-type section struct {
-	file    *source.File
-	entries []entry
-}
-
-// layOut takes files in the order given, and splits one only if it is longer than a page. The source files
-// that do not fit share the pages that are left at the end; a data file is shown in full or not at all.
-func layOut(files []*source.File, limit int, listing func(*source.File) []entry) (sheets [][]section, left []*source.File) {
-	var used []int
-	var waiting [][]section
-	for _, f := range files {
-		isSource, losesCode := rank(f) == 0, losesCode(f)
-		if losesCode {
-			if left = append(left, f); !isSource {
-				continue
-			}
-		}
-		parts, sizes := split(f, listing(f))
-		if len(parts) == 1 {
-			if i := slices.IndexFunc(used, func(n int) bool { return n+sizes[0] <= pageSize }); i >= 0 {
-				sheets[i], used[i] = append(sheets[i], parts[0]), used[i]+sizes[0]
-				continue
-			}
-		}
-		room := limit - len(sheets)
-		if !isSource && len(waiting) > 0 {
-			room-- // data does not take the last page from source
-		}
-		if len(parts) <= room {
-			for i, part := range parts {
-				sheets, used = append(sheets, []section{part}), append(used, sizes[i])
-			}
-			continue
-		}
-		if !losesCode {
-			left = append(left, f)
-		}
-		if isSource && len(waiting) < limit {
-			waiting = append(waiting, parts)
-		}
-	}
-	for i, parts := range waiting {
-		others := len(waiting) - i - 1
-		share := min((limit-len(sheets)+others)/(others+1), len(parts)-1)
-		for n, part := range parts[:max(share, 0)] {
-			if n == share-1 {
-				part.entries = append(part.entries, entry{cutShort, cutShort})
-			}
-			sheets = append(sheets, []section{part})
-		}
-	}
-	return sheets, left
-}
-
-func paginate(files []*source.File, whole bool, limit int, listing func(*source.File) []entry) (pages []Page, left []*source.File) {
-	sheets, left := layOut(files, limit, listing)
-	for _, sheet := range sheets {
-		slices.SortFunc(sheet, func(a, b section) int { return cmp.Compare(a.file.Path, b.file.Path) })
-		var text, commented strings.Builder
-		var page Page
-		for _, part := range sheet {
-			text.WriteString("\n" + heading(part.file, whole))
-			commented.WriteString("\n" + heading(part.file, whole))
-			for _, e := range part.entries {
-				text.WriteString(e.text)
-				commented.WriteString(e.commented)
-			}
-			page.Files = append(page.Files, part.file)
-		}
-		page.Text, page.Commented = text.String(), commented.String()
-		pages = append(pages, page)
-	}
-	return pages, left
-}
-
-func split(f *source.File, entries []entry) (parts []section, sizes []int) {
-	parts, sizes = []section{{file: f}}, []int{len(f.Path)}
-	for _, e := range entries {
-		last := len(parts) - 1
-		if sizes[last]+len(e.text) > pageSize && len(parts[last].entries) > 0 {
-			parts, sizes = append(parts, section{f, []entry{{elision, elision}}}), append(sizes, len(f.Path))
-			last++
-		}
-		parts[last].entries, sizes[last] = append(parts[last].entries, e), sizes[last]+len(e.text)
-	}
-	return parts, sizes
-}
-
-// Around is the part of the file's full listing near the given lines, which are written as "+12" or "-3".
-func Around(f *source.File, whole bool, places []string) string {
+// Around is the part of the file's full listing near the given places.
+func (s *Set) Around(f *source.File, places []Place) string {
 	const reach = 12
 	entries := fullListing(f)
 	keep := make([]bool, len(entries))
 	for i, e := range entries {
-		if at, _, _ := strings.Cut(e.text, "|"); slices.Contains(places, strings.Replace(at, " ", "+", 1)) {
+		at := Place{"+", e.Line}
+		if e.Mark == '-' {
+			at.Side = "-"
+		}
+		if slices.Contains(places, at) {
 			for j := max(0, i-reach); j < min(len(entries), i+reach+1); j++ {
 				keep[j] = true
 			}
@@ -261,5 +170,5 @@ func Around(f *source.File, whole bool, places []string) string {
 			b.WriteString(elision)
 		}
 	}
-	return heading(f, whole) + b.String()
+	return heading(f, s.whole) + b.String()
 }

@@ -20,27 +20,31 @@ func Unit(f *source.File, n int) Page {
 	token, _ := strip.Token(f.Path, src)
 	label := fmt.Sprintf("f%02d%s", n, token)
 	var b strings.Builder
+	var rows []Row
+	write := func(mark byte, changed []source.Row) {
+		for _, r := range changed {
+			row := newRow(mark, r.Line, r.Text)
+			b.WriteString(row.String())
+			rows = append(rows, row)
+		}
+	}
 	b.WriteString("file " + label + "\n")
 	for i, e := range f.Edits {
 		if i > 0 {
 			b.WriteString("@@\n")
 		}
-		for _, r := range f.Old.CodeRows()[e.A:e.AEnd] {
-			b.WriteString(format('-', r.Line, r.Text))
-		}
-		for _, r := range f.New.CodeRows()[e.B:e.BEnd] {
-			b.WriteString(format('+', r.Line, r.Text))
-		}
+		write('-', f.Old.CodeRows()[e.A:e.AEnd])
+		write('+', f.New.CodeRows()[e.B:e.BEnd])
 	}
-	return Page{Text: b.String(), Label: label, Files: []*source.File{f}}
+	return Page{Text: b.String(), Label: label, Files: []*source.File{f}, Rows: map[*source.File][]Row{f: rows}}
 }
 
-// Units makes at most limit units, numbered in path order, and returns the files that did not fit whole.
+// units makes at most limit units, numbered in path order, and returns the files that did not fit whole.
 // A source file that is too long gets a unit of its first rows, if the others leave a call for it.
-func (s *Set) Units(limit int) (units []Page, left []*source.File) {
+func units(files []*source.File, limit int, commented bool) (pages []Page, left []*source.File) {
 	const unitSize = 2 * pageSize
 	var chosen, waiting []*source.File
-	for _, f := range s.strippable() {
+	for _, f := range files {
 		switch {
 		case len(chosen) < limit && editSize(f) <= unitSize && !losesCode(f):
 			chosen = append(chosen, f)
@@ -53,15 +57,17 @@ func (s *Set) Units(limit int) (units []Page, left []*source.File) {
 	chosen = append(chosen, waiting[:max(min(limit-len(chosen), len(waiting)), 0)]...)
 	slices.SortFunc(chosen, func(a, b *source.File) int { return cmp.Compare(a.Path, b.Path) })
 	for i, f := range chosen {
-		part, note := *f, ""
+		part, ending := *f, ""
 		if editSize(f) > unitSize {
-			part.Edits, note = editsWithin(f, unitSize), cutShort
+			part.Edits, ending = editsWithin(f, unitSize), cutShort
 		}
 		unit := Unit(&part, i+1)
-		unit.Text, unit.Commented, unit.Files = unit.Text+note, commentedUnit(&part, unit.Label)+note, []*source.File{f}
-		units = append(units, unit)
+		if commented {
+			unit.Text = commentedUnit(&part, unit.Label)
+		}
+		pages = append(pages, Page{unit.Text + ending, unit.Label, []*source.File{f}, map[*source.File][]Row{f: unit.Rows[&part]}})
 	}
-	return units, left
+	return pages, left
 }
 
 // editsWithin returns the first edits that fit in size. The last is cut on both its sides alike.
@@ -78,7 +84,8 @@ func editsWithin(f *source.File, size int) (edits []lines.Edit) {
 				part.BEnd++
 			}
 		}
-		if edits = append(edits, part); size <= 0 {
+		edits = append(edits, part)
+		if size <= 0 {
 			break
 		}
 	}

@@ -9,6 +9,7 @@ import (
 
 	"blind-review/pkg/internal/base/git"
 	"blind-review/pkg/internal/change"
+	"blind-review/pkg/internal/check/pair"
 	"blind-review/pkg/internal/ledger/agenteval"
 	"blind-review/pkg/internal/review"
 	"blind-review/pkg/internal/source"
@@ -150,7 +151,7 @@ func stored(f *agenteval.Finding) source.Stored {
 
 // check names the check behind a bucket. A defect can move between the pair's buckets from one review to the next.
 func check(bucket string) string {
-	if ofPair(bucket) {
+	if pair.IsBucket(bucket) {
 		return ""
 	}
 	return bucket

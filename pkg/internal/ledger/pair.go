@@ -6,8 +6,8 @@ import (
 	"slices"
 
 	"blind-review/pkg/internal/base/store"
+	"blind-review/pkg/internal/check/pair"
 	"blind-review/pkg/internal/ledger/agenteval"
-	"blind-review/pkg/internal/passes"
 	"blind-review/pkg/internal/review"
 )
 
@@ -40,10 +40,6 @@ type pairFinding struct {
 	FindingID     string  `json:"finding_id"`
 }
 
-func ofPair(bucket string) bool {
-	return slices.Contains([]string{review.Both, review.BlindOnly, review.ContextOnly, review.Divergence}, bucket)
-}
-
 // SidecarLine is all that a whole review says in sidecar mode.
 func SidecarLine(r *review.Result, done Recorded) string {
 	b, logged := buckets(r), "logged"
@@ -63,7 +59,7 @@ func WithPair(checks []string) []string {
 
 // buckets counts the pair's findings that are not dismissed.
 func buckets(r *review.Result) (b agenteval.Buckets) {
-	counts := map[string]*int{review.Both: &b.Both, review.BlindOnly: &b.BlindOnly, review.ContextOnly: &b.ContextOnly, review.Divergence: &b.Divergence}
+	counts := map[string]*int{pair.Both: &b.Both, pair.BlindOnly: &b.BlindOnly, pair.ContextOnly: &b.ContextOnly, pair.Divergence: &b.Divergence}
 	for _, f := range r.Findings {
 		if n := counts[f.Bucket]; n != nil && !f.Dismissed {
 			*n++
@@ -77,10 +73,10 @@ func logPair(r *review.Result) error {
 		RunID: r.RunID, Repo: r.Repo, Base: r.Base, Target: r.Target, DiffHash: diffHash(r), Notes: r.Reason, BlindMode: mode(r),
 		GraderBlinded: true, // the verifier is not told which pass made a claim
 		Models:        map[string]string{}, Cost: map[string]int64{}, Buckets: buckets(r), State: r.State,
-		BlindFindings: foundBy(r, passes.Blind.Name), ContextFindings: foundBy(r, passes.Context.Name),
+		BlindFindings: foundBy(r, pair.Blind), ContextFindings: foundBy(r, pair.Context),
 	}
 	for _, o := range r.Passes {
-		if o.Name != passes.Blind.Name && o.Name != passes.Context.Name {
+		if o.Name != pair.Blind && o.Name != pair.Context {
 			continue
 		}
 		var models []string
@@ -107,7 +103,7 @@ func logPair(r *review.Result) error {
 func foundBy(r *review.Result, pass string) []pairFinding {
 	found := []pairFinding{}
 	for _, f := range r.Findings {
-		if ofPair(f.Bucket) && !f.Dismissed && slices.Contains(f.Passes, pass) {
+		if pair.IsBucket(f.Bucket) && !f.Dismissed && slices.Contains(f.Passes, pass) {
 			found = append(found, pairFinding{FileLine: fmt.Sprintf("%s:%d", f.Path, f.Line), Claim: f.Claim, FindingID: f.ID})
 		}
 	}

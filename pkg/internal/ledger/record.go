@@ -5,8 +5,8 @@ import (
 	"errors"
 	"slices"
 
+	"blind-review/pkg/internal/check/pair"
 	"blind-review/pkg/internal/ledger/agenteval"
-	"blind-review/pkg/internal/passes"
 	"blind-review/pkg/internal/review"
 )
 
@@ -69,7 +69,7 @@ func mode(r *review.Result) string {
 	switch {
 	case r.Mechanical:
 		return "mechanical"
-	case slices.ContainsFunc(r.Passes, func(o review.Outcome) bool { return o.Name == passes.Blind.Name }):
+	case slices.ContainsFunc(r.Passes, func(o review.Outcome) bool { return o.Name == pair.Blind }):
 		return "stripped"
 	}
 	return "checks"
@@ -86,16 +86,17 @@ func runRecord(r *review.Result, info RunInfo) *agenteval.Run {
 	}
 	run.SetSession(info.Session)
 	var models []string
-	for _, c := range r.Calls {
-		if r.Mechanical && c.Pass != passes.Mechanical { // such a run is known by its units, as in its out folder
-			continue
-		}
+	answering := r.Calls
+	if r.Mechanical { // such a run is known by its units, as in its out folder
+		answering = r.FirstCalls()
+	}
+	for _, c := range answering {
 		models, run.CLIVersion = append(models, c.Answer.Models...), cmp.Or(run.CLIVersion, c.Answer.Version)
-		if c.Pass != nil {
-			run.UnitsTotal++
-			if c.Err != nil {
-				run.UnitsFailed++
-			}
+	}
+	for _, c := range r.FirstCalls() {
+		run.UnitsTotal++
+		if c.Err != nil {
+			run.UnitsFailed++
 		}
 	}
 	run.ModelID = agenteval.JoinModels(models)

@@ -42,8 +42,8 @@ func MarkdownWithin(r *review.Result, limit int) string {
 	if line := controlLine(r); line != "" {
 		fmt.Fprintf(&foot, "\n%s\n", inert.Markdown(line, 400))
 	}
-	list("Control claims", len(r.Control), func(i int) string {
-		f := r.Control[i]
+	list("Control claims", len(r.Advisory), func(i int) string {
+		f := r.Advisory[i]
 		return fmt.Sprintf("%s %s (%s): %s", f.Severity, inert.Span(place(f)), standing(f), inert.Markdown(f.Claim, 200))
 	})
 	for _, warning := range r.Warnings {

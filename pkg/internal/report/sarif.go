@@ -10,6 +10,7 @@ import (
 
 	"blind-review/pkg/internal/base/inert"
 	"blind-review/pkg/internal/base/store"
+	"blind-review/pkg/internal/check/pair"
 	"blind-review/pkg/internal/review"
 )
 
@@ -41,10 +42,10 @@ func writeSARIF(w io.Writer, r *review.Result) error {
 
 func sarifRule(bucket string) node {
 	meaning := cmp.Or(map[string]string{
-		review.Both:        "Found both with and without the comments",
-		review.BlindOnly:   "Found only with the comments taken out",
-		review.ContextOnly: "Found only with the whole repository to read",
-		review.Divergence:  "The code contradicts a comment",
+		pair.Both:        "Found both with and without the comments",
+		pair.BlindOnly:   "Found only with the comments taken out",
+		pair.ContextOnly: "Found only with the whole repository to read",
+		pair.Divergence:  "The code contradicts a comment",
 	}[bucket], "Found by the "+bucket+" check")
 	return node{"id": bucket, "shortDescription": sarifText(meaning), "help": sarifText(meaning + ". " + caveat)}
 }

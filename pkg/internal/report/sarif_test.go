@@ -7,6 +7,7 @@ import (
 
 	"github.com/tidwall/gjson"
 
+	"blind-review/pkg/internal/check/pair"
 	"blind-review/pkg/internal/exhibit"
 	"blind-review/pkg/internal/report"
 	"blind-review/pkg/internal/review"
@@ -35,7 +36,7 @@ func TestSARIFResults(t *testing.T) {
 	log := sarifOf(t, &review.Result{
 		State: review.Reviewed, Repo: "/home/dev/shop", Refuted: []review.Finding{{Claim: "refuted"}}, Control: []review.Finding{{Claim: "control"}},
 		Findings: []review.Finding{
-			{Bucket: review.Divergence, Path: "a.py", Side: "+", Line: 4, Severity: review.High, Fingerprint: "f1", Claim: "see [this](1) <img src=x> {0} f({x}) \x1b[2J",
+			{Bucket: pair.Divergence, Path: "a.py", Side: "+", Line: 4, Severity: review.High, Fingerprint: "f1", Claim: "see [this](1) <img src=x> {0} f({x}) \x1b[2J",
 				Comment: &review.Comment{Quote: review.Quote{Path: "b.py", Line: 3, Quote: "# never empty"}}},
 			{Bucket: "repo-guard", Path: "a.py", Side: "-", Line: 9, Code: "check(user)", Rule: "R7", Severity: review.Medium, Dismissed: true},
 			{Bucket: "types", Path: "a.py", Side: "+", Line: 2, Severity: review.Low},

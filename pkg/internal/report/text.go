@@ -47,7 +47,7 @@ func Text(w io.Writer, r *review.Result) error {
 	if line := controlLine(r); line != "" {
 		fmt.Fprintf(&b, "\n%s\n", inert.Line(line, maxField))
 	}
-	for _, f := range r.Control {
+	for _, f := range r.Advisory {
 		fmt.Fprintf(&b, "  %s %s (%s): %s\n", f.Severity, inert.Code(place(f)), standing(f), inert.Line(f.Claim, 200))
 	}
 	if len(r.Unreviewed) > 0 {

@@ -1,12 +1,12 @@
 package report
 
 import (
-	"fmt"
 	"slices"
 	"strings"
 
 	"blind-review/pkg/internal/base/inert"
-	"blind-review/pkg/internal/passes"
+	"blind-review/pkg/internal/check/pair"
+	"blind-review/pkg/internal/exhibit"
 	"blind-review/pkg/internal/review"
 	"blind-review/pkg/internal/source"
 )
@@ -59,13 +59,8 @@ func view(r *review.Result, f review.Finding) View {
 		if text.Err == nil {
 			row.Prose = inert.Cut(strings.TrimSpace(text.Prose[n-1]), longLine)
 		}
-		blind, ok := sent[fmt.Sprint(f.Side, n)]
-		if !ok && f.Side == "+" {
-			blind = sent[fmt.Sprint(" ", n)]
-		} else if !ok && text.Err == nil && strings.TrimSpace(text.Code[n-1]) != "" {
-			blind = unchanged(sent, inert.Code(text.Code[n-1]))
-		}
-		if row.Blind = inert.Cut(blind, longLine); blind != "" {
+		row.Blind = inert.Cut(sentAt(sent, text, f.Side, n), longLine)
+		if row.Blind != "" {
 			v.Unseen = ""
 		}
 		v.Rows = append(v.Rows, row)
@@ -73,31 +68,27 @@ func view(r *review.Result, f review.Finding) View {
 	return v
 }
 
-// unchanged finds a line of the old side among the unchanged rows, which are numbered as on the new.
-func unchanged(sent map[string]string, code string) string {
-	for key, row := range sent {
-		if key[0] == ' ' && row == code {
-			return row
+// sentAt is how a line of one side was sent, or "".
+func sentAt(sent []exhibit.Row, text *source.Text, side string, n int) string {
+	for _, row := range sent {
+		if row.Line == n && (string(row.Mark) == side || row.Mark == ' ' && side == "+") {
+			return row.Text
+		}
+	}
+	if side == "-" && text.Err == nil { // unchanged rows are numbered as on the new side
+		code := inert.Code(text.Code[n-1])
+		if slices.ContainsFunc(sent, func(row exhibit.Row) bool { return row.Mark == ' ' && row.Text == code }) {
+			return code
 		}
 	}
 	return ""
 }
 
-// sentRows reads a file's rows back from the blind pass's own exhibits, by mark and number, so
-// that the page shows what was sent and not what should have been.
-func sentRows(r *review.Result, file *source.File) map[string]string {
-	rows := map[string]string{}
+// sentRows are the file's rows on the blind pass's own pages, so that the view shows what was sent and not what should have been.
+func sentRows(r *review.Result, file *source.File) (rows []exhibit.Row) {
 	for _, c := range r.Calls {
-		if c.Request.Pass != passes.Blind.Name || !slices.Contains(c.Page.Files, file) {
-			continue
-		}
-		inFile := c.Page.Label != ""
-		for line := range strings.SplitSeq(c.Page.Text, "\n") {
-			if heading, ok := strings.CutPrefix(line, "=== "); ok {
-				inFile = heading == inert.Code(file.Path) || strings.HasPrefix(heading, inert.Code(file.Path)+" (")
-			} else if key, code, ok := strings.Cut(line, "|"); ok && inFile && key != "" {
-				rows[key] = code
-			}
+		if c.Pass.Name == pair.Blind {
+			rows = append(rows, c.Page.Rows[file]...)
 		}
 	}
 	return rows

@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"blind-review/pkg/internal/base/inert"
+	"blind-review/pkg/internal/check/pair"
 	"blind-review/pkg/internal/exhibit"
 	"blind-review/pkg/internal/review"
 )
@@ -129,9 +130,9 @@ func cost(r *review.Result) string {
 // controlLine says how the control arm did, if it was asked for.
 func controlLine(r *review.Result) string {
 	for _, p := range r.Passes {
-		if p.Name == "control" && p.State == review.Ran {
-			return "Control arm (comments left in, no tools; never blocks): " + Count(len(r.Control), "claim")
-		} else if p.Name == "control" {
+		if p.Name == pair.Control && p.State == review.Ran {
+			return "Control arm (comments left in, no tools; never blocks): " + Count(len(r.Advisory), "claim")
+		} else if p.Name == pair.Control {
 			return fmt.Sprintf("Control arm: %s %s", p.State, p.Reason)
 		}
 	}

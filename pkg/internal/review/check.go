@@ -1,179 +1,110 @@
+// Package review is the engine. A check plans calls, asks them and reports findings; the engine shows each pass
+// its exhibit, checks what comes back, and says how far the review got. It knows no check by name.
 package review
 
 import (
 	"cmp"
 	"context"
-	"path"
-	"path/filepath"
-	"slices"
-	"strings"
-	"unicode"
 
-	"blind-review/pkg/internal/base/inert"
-	"blind-review/pkg/internal/base/store"
+	"blind-review/pkg/internal/access"
 	"blind-review/pkg/internal/change"
-	"blind-review/pkg/internal/passes"
+	"blind-review/pkg/internal/config"
+	"blind-review/pkg/internal/exhibit"
+	"blind-review/pkg/internal/reviewer"
 	"blind-review/pkg/internal/source"
 )
 
+// Check is one way to review a change.
+type Check struct {
+	Name, Doc string
+	// Ready, if set, finds faults in the check's own set-up before any check has spent anything.
+	Ready func(context.Context, *Review) error
+	// Run is plain code over the review's methods. A failed call is no error: the review has noted it.
+	Run func(context.Context, *Review) error
+}
+
+// Pass is one question to a reviewer.
+type Pass struct {
+	Name, System string
+	Listing      exhibit.Form // what it is sent
+	Tree         access.View  // what it can read
+	Role         Role
+	Group        string // if set, the name under which a file that it misses is reported
+
+	Schema     string                      // of its answer, if that is not FindingsSchema
+	Brief      func([]*source.File) string // if set, what it is told beside a listing of these files
+	WholeFiles bool                        // a claim on line 0 is about the whole file
+	// Admit, if set, may amend a claim whose place exists, and reports whether to keep it.
+	Admit func(context.Context, *Located) bool
+}
+
+// Role says what a pass's failure means for the review.
+type Role int
+
+// The roles.
 const (
-	slip    = 10 // how many lines off a number may be
-	maxText = 4000
+	Required Role = iota // the review is unfinished without it
+	Optional             // a warning, unless there is nothing else to the review
+	Advisory             // nothing: its claims are recorded, but make no finding
+	FollowUp             // the review is partial, but the change has been looked at
 )
 
-// claim is a Claim whose place exists, on its way to becoming a finding.
-type claim struct {
-	Finding
-	call   *Call
-	id     string // as the verifier knows it
-	sameAs string
-	cited  bool // the verifier offered a proof, sound or not
-	ruled  bool // the verifier has said which claims it repeats
+// Review is what a check is handed. Its methods are for one goroutine.
+type Review struct {
+	Change   *change.Change
+	Set      *exhibit.Set
+	Policy   *access.Policy
+	Settings *config.Config
+	Session  string // the host's id for it; empty outside one
+	Out      string // the run's own folder, if any
+	DryRun   bool   // calls are noted, and not made
+
+	options  Options
+	result   *Result
+	pool     *reviewer.Pool
+	tree     *access.Tree
+	dir      string // where the tree lies for reviewers
+	check    *Check // the one that is running
+	outcomes []*outcome
+	gaps     []gap
+	listed   bool // some pass is sent the change's code
+	texts    map[string]*source.Text
 }
 
-// check keeps the claims that are about a real place.
-func (p *Plan) check(ctx context.Context, calls []*Call) (claims []*claim) {
-	type identity struct {
-		pass              *passes.Pass
-		path, side, claim string
-		line              int
-	}
-	seen := map[identity]bool{}
-	for _, call := range calls {
-		for _, c := range call.Claims {
-			f, ok := p.place(ctx, call, c)
-			if key := (identity{call.Pass, f.Path, f.Side, f.Claim, f.Line}); ok && !seen[key] {
-				seen[key], claims = true, append(claims, &claim{Finding: f, call: call})
-			}
+// Report adds findings to the result. One without a bucket gets the name of its check.
+func (r *Review) Report(findings ...Finding) {
+	for _, f := range findings {
+		f.Bucket = cmp.Or(f.Bucket, r.check.Name)
+		if f.Verdict == Refuted {
+			r.result.Refuted = append(r.result.Refuted, f)
+		} else {
+			r.result.Findings = append(r.result.Findings, f)
 		}
 	}
-	return claims
 }
 
-func (p *Plan) place(ctx context.Context, call *Call, c Claim) (Finding, bool) {
-	name, file := p.unblind(call, c.Path)
-	var text *source.Text
-	switch {
-	case file != nil:
-		if c.Line == 0 && call.Pass.Check == passes.ProbesCheck { // the whole file, on the side where it exists
-			c.Side = map[bool]string{true: "+", false: "-"}[file.New != nil]
-		}
-		text = file.Side(c.Side)
-	case call.Pass.View == passes.Full && c.Side == "+": // a change can break code that it does not touch
-		text = p.text(ctx, name)
-	}
-	if text == nil || strings.TrimSpace(c.Claim) == "" {
-		return Finding{}, false
-	}
-	line := int(c.Line)
-	wholeFile := line == 0 && call.Pass.Check == passes.ProbesCheck
-	q, quoted := text.Locate(c.Quote, line, slip)
-	if wholeFile {
-		line, quoted = firstChanged(file, c.Side), false
-	} else if quoted {
-		line = q.Line
-	}
-	if line < 1 || line > len(text.Lines) {
-		return Finding{}, false
-	}
-	if c.Severity == High && strings.TrimSpace(c.Evidence) == "" {
-		c.Severity = Medium
-	}
-	bounded := func(s string) string { return inert.Cut(strings.TrimSpace(s), maxText) }
-	f := Finding{
-		Path: name, Side: c.Side, Line: line, Code: inert.Cut(text.Lines[line-1], maxText),
-		Severity: c.Severity, Confidence: c.Confidence, Category: inert.Line(strings.ToLower(c.Category), 64),
-		Claim: bounded(c.Claim), Evidence: bounded(c.Evidence), Assumption: bounded(c.Assumption),
-		Passes: []string{call.Pass.Name}, Verdict: Unverified,
-		Fingerprint: text.Anchor(line).Fingerprint(name, c.Side), unitHash: store.Sum(call.Page.Text),
-	}
-	if wholeFile {
-		f.WholeFile = cmp.Or(bounded(c.Quote), "no one line is at fault")
-	}
-	if call.Pass.Paired() {
-		return f, true
-	}
-	f.Text, f.After = text, p.text(ctx, name)
-	return p.admit(ctx, call, f, quoted)
-}
-
-// unblind turns the path in an answer into a real one, and finds its file if the reviewer was shown it.
-func (p *Plan) unblind(call *Call, name string) (string, *source.File) {
-	files := call.Page.Files
-	if call.Page.Label != "" {
-		return files[0].Path, files[0] // the reviewer saw one file, whatever it calls it
-	}
-	if call.Pass.View == passes.Full {
-		files = p.Set.Files
-	}
-	name = relative(call.Request.Dir, name)
-	for _, candidate := range []string{name, strings.TrimPrefix(strings.TrimPrefix(name, "a/"), "b/")} {
-		if i := slices.IndexFunc(files, func(f *source.File) bool {
-			return inert.Code(f.Path) == inert.Code(candidate) || f.BasePath == candidate
-		}); i >= 0 {
-			return files[i].Path, files[i]
+// ReportEach makes a finding of each claim, with its pass as its bucket.
+func (r *Review) ReportEach(claims []*Located) {
+	for _, c := range claims {
+		c.Bucket = c.Pass.Name
+		if c.Pass.Role == Advisory {
+			r.result.Advisory = append(r.result.Advisory, c.Finding)
+		} else {
+			r.Report(c.Finding)
 		}
 	}
-	return name, nil
 }
 
-// relative is a reviewer's path as a clean one from the root.
-func relative(dir, name string) string {
-	if dir != "" && filepath.IsAbs(name) {
-		name, _ = change.Within(dir, name)
-	}
-	return path.Clean(filepath.ToSlash(name))
-}
+// Warn adds to what the user is told beside the findings.
+func (r *Review) Warn(warnings ...string) { r.result.Warnings = append(r.result.Warnings, warnings...) }
 
-// text is any open file of the tree as it is after the change, or nil.
-func (p *Plan) text(ctx context.Context, name string) *source.Text {
-	if f := p.Set.File(name); f != nil {
-		return f.New
-	}
-	t, ok := p.texts[name]
-	if !ok && !p.closed(name) && !change.Match(".git", name) {
-		t, _ = source.Read(name, p.change.Read(ctx, name))
-		p.texts[name] = t
-	}
-	return t
-}
+// Skip says why a pass had nothing to do.
+func (r *Review) Skip(pass *Pass, reason string) { r.outcome(pass).idle = reason }
 
-// cite finds a verifier's quote in the tree.
-func (p *Plan) cite(ctx context.Context, dir string, c *citation) (name string, t *source.Text, q source.Quotation) {
-	if c != nil {
-		name = relative(dir, c.Path)
-		if t = p.text(ctx, name); t != nil && !change.IsDoc(name) {
-			q, _ = t.Locate(c.Quote, int(c.Line), slip)
-		}
-	}
-	return name, t, q
-}
-
-// proof accepts a quote only if it is there and says something in code.
-func (p *Plan) proof(ctx context.Context, dir string, c *citation) *Quote {
-	name, t, q := p.cite(ctx, dir, c)
-	if q.Proves == 0 {
-		return nil
-	}
-	return &Quote{name, q.Proves, inert.Cut(strings.TrimSpace(t.Code[q.Proves-1]), maxText)}
-}
-
-// comment accepts a quote only if it is a real comment, and returns the file's own words.
-func (p *Plan) comment(ctx context.Context, dir string, c *citation) *Comment {
-	name, t, q := p.cite(ctx, dir, c)
-	if !hasWord(q.Prose) || strings.TrimSpace(t.Prose[q.Line-1]) == "" {
-		return nil
-	}
-	found := &Comment{Quote: Quote{name, q.Line, inert.Cut(strings.TrimSpace(t.Prose[q.Line-1]), maxText)}}
-	file := p.Set.File(name)
-	if changed := p.change.File(name); file == nil && changed != nil { // only its prose changed
-		before, _ := source.Read(name, changed.Base)
-		file = &source.File{Old: before, New: t}
-	}
-	found.New = file != nil && !p.change.Whole && file.Wrote(q.Line)
-	return found
-}
-
-func hasWord(s string) bool {
-	return strings.ContainsFunc(s, func(r rune) bool { return unicode.IsLetter(r) || unicode.IsDigit(r) })
+// Conclude is for a pass whose work is more than its calls. It names the files that were judged, and has an
+// error for each piece of work: nil if that was done, and else a whole message.
+func (r *Review) Conclude(pass *Pass, files []string, work []error) {
+	r.result.Files = append(r.result.Files, files...)
+	o := r.outcome(pass)
+	o.work, o.concluded = work, true
 }

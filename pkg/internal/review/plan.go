@@ -2,147 +2,104 @@ package review
 
 import (
 	"cmp"
-	"context"
 	"errors"
-	"fmt"
-	"os"
 	"slices"
 	"strings"
 
 	"blind-review/pkg/internal/base/inert"
 	"blind-review/pkg/internal/change"
-	"blind-review/pkg/internal/config"
 	"blind-review/pkg/internal/exhibit"
-	"blind-review/pkg/internal/host/claudecode"
-	"blind-review/pkg/internal/passes"
 	"blind-review/pkg/internal/reviewer"
 	"blind-review/pkg/internal/source"
 	"blind-review/pkg/strip"
 )
 
-const (
-	maxCalls           = 12
-	maxMechanicalCalls = 100
-)
-
-// Options say how to review.
-type Options struct {
-	Settings   *config.Config
-	Passes     []*passes.Pass
-	Reviewer   reviewer.Reviewer
-	Jobs       int
-	Repetition int
-	// Tree is where a commit is laid out for the reviewers, and left. If it is empty a temporary folder is used.
-	Tree string
-}
-
-// Plan is the first calls of a review, not yet made.
-type Plan struct {
-	Calls []*Call
-	Set   *exhibit.Set
-	Gaps  []exhibit.Gap
-
-	change  *change.Change
-	options Options
-	rules   exhibit.Rules
-	deny    []string
-	texts   map[string]*source.Text // files outside the set, read for a claim or a proof
-}
-
-// Prepare decides what each reviewer is sent.
-func Prepare(ctx context.Context, c *change.Change, o Options) (*Plan, error) {
-	denials, err := claudecode.ReadDenials(c)
-	if err != nil {
-		return nil, fmt.Errorf("cannot read the Read deny rules: %w", err)
-	}
-	p := &Plan{change: c, options: o, rules: exhibit.Rules{Exclude: o.Settings.Exclude, Denied: denials.Covers}, texts: map[string]*source.Text{}}
-	if p.Set, err = exhibit.Select(ctx, c, p.rules); err != nil {
-		return nil, err
-	}
-	p.Gaps = slices.Clone(p.Set.Gaps)
-	p.deny = p.closedGlobs(ctx, denials)
-	for _, pass := range o.Passes {
-		p.add(pass)
-	}
-	return p, nil
-}
-
-// pageLimit shares a check's calls among its passes, so that no check takes from another. The pair keeps one for the verifier.
-func pageLimit(all []*passes.Pass, pass *passes.Pass) int {
-	all = slices.DeleteFunc(slices.Clone(all), func(other *passes.Pass) bool { return other.Check != pass.Check })
-	switch pass.Check {
-	case passes.TypesCheck:
-		return 1
-	case passes.ProbesCheck:
-		return max(1, maxCalls/len(all))
-	}
-	pages, byFile := max(1, (maxCalls-1)/len(all)), 0
-	for _, other := range all {
-		if other.View == passes.Rows {
-			byFile++
-		}
-	}
-	if pass.View == passes.Rows {
-		return (maxMechanicalCalls - 1 - pages*(len(all)-byFile)) / byFile
-	}
-	return pages
-}
-
-func (p *Plan) add(pass *passes.Pass) {
-	set := *p.Set
-	if pass.Wants != nil {
-		set.Files = slices.DeleteFunc(slices.Clone(set.Files), func(f *source.File) bool { return !pass.Wants(f) })
-	}
-	layOut := map[passes.View]func(int) ([]exhibit.Page, []*source.File){
-		passes.Stripped: set.Stripped, passes.Rows: set.Units, passes.Full: set.Full,
-	}[pass.View]
-	pages, left := layOut(pageLimit(p.options.Passes, pass))
+// Plan lays files out for a pass in at most limit calls, and notes those that it will miss.
+func (r *Review) Plan(pass *Pass, files []*source.File, limit int) (calls []*Call) {
+	r.outcome(pass)
+	r.listChange()
+	r.result.Mechanical = r.result.Mechanical || pass.Listing.ByFile()
+	pages, left := r.Set.Pages(pass.Listing, files, limit)
 	for _, page := range pages {
-		request := reviewer.Request{
-			Pass: pass.Name, System: pass.System(p.options.Settings.Guidance), Prompt: p.prompt(pass, page),
-			Schema: []byte(findingsSchema), Repetition: p.options.Repetition,
-		}
+		request := reviewer.Request{Prompt: r.prompt(pass, page), Schema: []byte(cmp.Or(pass.Schema, FindingsSchema))}
 		if pass.Brief != nil {
 			request.Prompt += pass.Brief(page.Files)
 		}
-		if pass.View == passes.Full {
-			request.Dir, request.Deny = p.change.Root, p.deny
-		}
-		p.Calls = append(p.Calls, &Call{Call: reviewer.Call{Request: request}, Pass: pass, Page: page})
+		call := r.NewCall(pass, request)
+		call.Page = page
+		calls = append(calls, call)
 	}
-	if pass.Advisory {
-		return
+	if pass.Role == Advisory {
+		return calls
 	}
 	for _, f := range left {
-		p.gap(pass, exhibit.Gap{Path: f.Path, Fault: !pass.Optional && !errors.Is(f.Unstripped(), strip.ErrUnknownLanguage),
-			Reason: "did not fit whole in the limit on reviewer calls"})
+		r.miss(pass, exhibit.Gap{
+			Path: f.Path, Reason: "did not fit whole in the limit on reviewer calls",
+			Fault: pass.Role == Required && !errors.Is(f.Unstripped(), strip.ErrUnknownLanguage),
+		})
 	}
-	for _, f := range set.Files {
-		if err := f.Unstripped(); err != nil && pass.View != passes.Full && !p.hasGap(f.Path) {
-			p.Gaps = append(p.Gaps, exhibit.Gap{Path: f.Path, Pass: pass.Name, Reason: "withheld from the " + pass.Name + " pass: " + whyUnstripped(err)})
+	for _, f := range files {
+		named := slices.ContainsFunc(r.gaps, func(g gap) bool { return g.Path == f.Path })
+		if err := f.Unstripped(); err != nil && pass.Listing != exhibit.Full && !named {
+			r.miss(pass, exhibit.Gap{Path: f.Path, Reason: "withheld from the " + pass.Name + " pass: " + whyUnstripped(err)})
 		}
 	}
+	return calls
 }
 
-func (p *Plan) hasGap(path string) bool {
-	return slices.ContainsFunc(p.Gaps, func(g exhibit.Gap) bool { return g.Path == path })
+// listChange makes the change's code, and what no pass may see of it, part of the result.
+func (r *Review) listChange() {
+	if r.listed {
+		return
+	}
+	r.listed = true
+	for _, f := range r.Set.Files {
+		r.result.Files = append(r.result.Files, f.Path)
+	}
+	for _, g := range r.Set.Gaps {
+		r.gaps = append(r.gaps, gap{Gap: g})
+	}
 }
 
-// gap names a file once for each check. If both arms of the pair miss it, the gap is no longer one pass's.
-func (p *Plan) gap(pass *passes.Pass, g exhibit.Gap) {
-	g.Pass = cmp.Or(string(pass.Check), pass.Name)
-	i := slices.IndexFunc(p.Gaps, func(other exhibit.Gap) bool {
-		check := passes.Check(other.Pass)
-		return other.Path == g.Path && (other.Pass == g.Pass || pass.Paired() && check != passes.ProbesCheck && check != passes.TypesCheck)
-	})
+func (r *Review) prompt(pass *Pass, page exhibit.Page) string {
+	switch {
+	case pass.Listing.ByFile():
+		return page.Text
+	case r.Change.Whole:
+		return "Review these files in full, as if every line were new.\n" + page.Text
+	case pass.Listing != exhibit.Full:
+		return "Review this change.\n" + page.Text
+	}
+	text, others := page.Text, slices.Clone(r.Set.Prose)
+	for _, f := range r.Set.Files {
+		if !slices.Contains(page.Files, f) {
+			others = append(others, f.Path)
+		}
+	}
+	if len(others) > 0 {
+		text += "\nAlso changed, and not listed here: " + inert.Line(strings.Join(others, ", "), 1500) + "\n"
+	}
+	return "Review this change.\n" + text
+}
+
+// gap is a file that was missed, and by which check.
+type gap struct {
+	exhibit.Gap
+	check *Check
+}
+
+// miss names a file once for each check. If two of its passes miss it, the gap is no longer one pass's.
+func (r *Review) miss(pass *Pass, g exhibit.Gap) {
+	g.Pass = cmp.Or(pass.Group, pass.Name)
+	i := slices.IndexFunc(r.gaps, func(other gap) bool { return other.Path == g.Path && other.check == r.check })
 	switch {
 	case i < 0:
-		p.Gaps = append(p.Gaps, g)
-	case p.Gaps[i].Pass != g.Pass:
-		g.Pass, g.Fault = "", g.Fault || p.Gaps[i].Fault
-		p.Gaps[i] = g
+		r.gaps = append(r.gaps, gap{g, r.check})
+	case r.gaps[i].Pass != g.Pass:
+		g.Pass, g.Fault = "", g.Fault || r.gaps[i].Fault
+		r.gaps[i].Gap = g
 	default:
-		p.Gaps[i].Fault = p.Gaps[i].Fault || g.Fault
+		r.gaps[i].Fault = r.gaps[i].Fault || g.Fault
 	}
 }
 
@@ -156,49 +113,4 @@ func whyUnstripped(err error) string {
 		return string(change.TooLarge)
 	}
 	return "its comments could not be told from its code"
-}
-
-func (p *Plan) prompt(pass *passes.Pass, page exhibit.Page) string {
-	text := page.Text
-	if pass.Commented {
-		text = page.Commented
-	}
-	switch {
-	case pass.View == passes.Rows:
-		return text
-	case p.change.Whole:
-		return "Review these files in full, as if every line were new.\n" + text
-	case pass.View != passes.Full:
-		return "Review this change.\n" + text
-	}
-	others := slices.Clone(p.Set.Prose)
-	for _, f := range p.Set.Files {
-		if !slices.Contains(page.Files, f) {
-			others = append(others, f.Path)
-		}
-	}
-	if len(others) > 0 {
-		text += "\nAlso changed, and not listed here: " + inert.Line(strings.Join(others, ", "), 1500) + "\n"
-	}
-	return "Review this change.\n" + text
-}
-
-// layOut gives the reviewers that have tools the revision under review, where that is not the work tree.
-func (p *Plan) layOut(ctx context.Context) (dir string, cleanup func(), err error) {
-	dir, cleanup = p.options.Tree, func() {}
-	if !p.change.Pinned() {
-		return p.change.Root, cleanup, nil
-	}
-	if dir == "" {
-		if dir, err = os.MkdirTemp("", "tree-"); err != nil { // the model is told this name
-			return "", cleanup, err
-		}
-		cleanup = func() { _ = os.RemoveAll(dir) }
-	}
-	for _, c := range p.Calls {
-		if c.Request.Dir != "" {
-			c.Request.Dir = change.Real(dir)
-		}
-	}
-	return change.Real(dir), cleanup, p.change.Export(ctx, dir, p.closed)
 }

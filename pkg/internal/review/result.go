@@ -1,12 +1,9 @@
-// Package review is the engine: it shows each pass its exhibit, checks what comes back, has the
-// claims verified, and sorts what stands into buckets.
 package review
 
 import (
 	"slices"
 
 	"blind-review/pkg/internal/exhibit"
-	"blind-review/pkg/internal/passes"
 	"blind-review/pkg/internal/reviewer"
 	"blind-review/pkg/internal/source"
 )
@@ -36,14 +33,6 @@ const (
 
 // Rank is greater for the more severe, and zero for anything else.
 func (s Severity) Rank() int { return slices.Index([]Severity{Low, Medium, High}, s) + 1 }
-
-// The buckets of the paired review.
-const (
-	Both        = "both"
-	BlindOnly   = "blind-only"
-	ContextOnly = "context-only"
-	Divergence  = "divergence"
-)
 
 // Verdict is what became of a claim.
 type Verdict string
@@ -80,7 +69,7 @@ type Result struct {
 	Passes     []Outcome     `json:"passes"`
 	Findings   []Finding     `json:"findings"` // most severe first
 	Refuted    []Finding     `json:"refuted"`
-	Control    []Finding     `json:"control,omitempty"` // the control arm's claims, which never block
+	Advisory   []Finding     `json:"control,omitempty"` // the claims of advisory passes, which never block
 	Unreviewed []exhibit.Gap `json:"unreviewed"`
 	Cost       reviewer.Cost `json:"cost"`
 	Warnings   []string      `json:"warnings,omitempty"`
@@ -100,16 +89,6 @@ type Outcome struct {
 	Claims   int           `json:"claims"`
 	Dropped  int           `json:"dropped"` // claims about a place that does not exist
 	Cost     reviewer.Cost `json:"cost"`
-}
-
-// Call is a reviewer call, with the key to its exhibit.
-type Call struct {
-	reviewer.Call
-	Pass   *passes.Pass // nil for the verifier
-	Page   exhibit.Page
-	Claims []Claim // as answered, before any check
-
-	unruled int // how many of them were dropped for naming no rule
 }
 
 // Finding is a defect whose place has been checked.
@@ -137,9 +116,10 @@ type Finding struct {
 	Fingerprint string   `json:"fingerprint"` // of the code, whatever its line or the claim's wording
 	Dismissed   bool     `json:"dismissed,omitempty"`
 
-	// For the checks beside the pair, and only until the review is stored.
-	Text  *source.Text `json:"-"` // the side of the file that it is on
-	After *source.Text `json:"-"` // the file after the change; nil if it was deleted
+	// Only until the review is stored.
+	Suggestion bool         `json:"-"` // it is advice, which an agent is given once whatever its severity
+	Text       *source.Text `json:"-"` // the side of the file that it is on
+	After      *source.Text `json:"-"` // the file after the change; nil if it was deleted
 
 	Images []string `json:"images,omitempty"` // of a visual finding: the paths of its reference and its candidate
 

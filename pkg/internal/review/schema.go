@@ -9,7 +9,8 @@ import (
 
 const level = `{"type":"string","enum":["high","medium","low"]}`
 
-const findingsSchema = `{"type":"object","required":["findings"],"properties":{"findings":{"type":"array","items":{"type":"object",` +
+// FindingsSchema is the answer of a pass that looks for defects.
+const FindingsSchema = `{"type":"object","required":["findings"],"properties":{"findings":{"type":"array","items":{"type":"object",` +
 	`"required":["path","side","line","quote","severity","confidence","category","claim","evidence"],"properties":{` +
 	`"path":{"type":"string"},` +
 	`"side":{"type":"string","enum":["+","-"],"description":"- only for a removed row"},` +

@@ -55,9 +55,9 @@ func (c *claude) Ask(ctx context.Context, r Request) (Answer, error) {
 	} else {
 		argv = append(argv, "--tools", "Read,Grep,Glob")
 	}
-	if len(r.Deny) > 0 {
+	if r.Tree != nil {
 		argv = append(argv, "--disallowedTools")
-		for _, glob := range r.Deny {
+		for _, glob := range r.Tree.ClosedGlobs() {
 			argv = append(argv, denyRule(glob))
 		}
 	}

@@ -79,7 +79,7 @@ func (c *codex) Ask(ctx context.Context, r Request) (answer Answer, err error) {
 	}
 	settings := c.settings(user, r.Prompt)
 	if r.Dir != "" {
-		server, stop, err := serveTree(ctx, r.Dir, slices.Concat(r.Deny, user.denials(r.Dir)))
+		server, stop, err := serveTree(&tree{r.Tree, user.denials(r.Dir)})
 		if err != nil {
 			return answer, fmt.Errorf("cannot serve the repo's files to Codex on loopback: %w%s", err, sandboxHint())
 		}

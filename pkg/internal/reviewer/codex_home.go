@@ -14,11 +14,11 @@ import (
 	"github.com/pelletier/go-toml/v2"
 	"github.com/tidwall/gjson"
 
+	"blind-review/pkg/internal/base/glob"
 	"blind-review/pkg/internal/base/store"
 	"blind-review/pkg/internal/base/text"
 	"blind-review/pkg/internal/change"
 	"blind-review/pkg/internal/config"
-	"blind-review/pkg/internal/host/claudecode"
 )
 
 // No flag keeps the AGENTS.md of Codex's home folder from the model, so each call gets a home of
@@ -77,8 +77,8 @@ func (u codexUser) denials(root string) (globs []string) {
 			at = filepath.Join(store.Home(), rest)
 			fallthrough
 		case filepath.IsAbs(at):
-			if glob, inside := change.Within(root, change.Real(at)); inside && glob != "." {
-				globs = append(globs, glob, claudecode.EscapeGlob(glob))
+			if pattern, inside := change.Within(root, change.Real(at)); inside && pattern != "." {
+				globs = append(globs, pattern, glob.Escape(pattern))
 			} else if before, after, deep := strings.Cut(at, "**"); deep {
 				if _, around := change.Within(change.Real(before), root); around {
 					globs = append(globs, "**"+filepath.ToSlash(after))

@@ -1,7 +1,6 @@
 package reviewer
 
 import (
-	"context"
 	"crypto/rand"
 	"crypto/subtle"
 	"encoding/json"
@@ -13,13 +12,13 @@ import (
 // Codex reads files through a shell, and its read-only sandbox lets that shell read the whole disk.
 // So a reviewer gets no shell, and reads through this MCP server, which lasts for one call.
 
-// serveTree serves the files of dir on loopback, and returns the entry for Codex's config.toml.
-func serveTree(ctx context.Context, dir string, deny []string) (entry table, stop func(), err error) {
+// serveTree serves a tree on loopback, and returns the entry for Codex's config.toml.
+func serveTree(t *tree) (entry table, stop func(), err error) {
 	listener, err := net.Listen("tcp", "127.0.0.1:0")
 	if err != nil {
 		return nil, nil, err
 	}
-	s := &treeServer{tree: openTree(ctx, dir, deny), authorization: "Bearer " + rand.Text()}
+	s := &treeServer{tree: t, authorization: "Bearer " + rand.Text()}
 	server := &http.Server{Handler: http.MaxBytesHandler(s, 1<<20), ReadHeaderTimeout: 10 * time.Second}
 	go func() { _ = server.Serve(listener) }() // Codex reports a server that is gone
 	return table{

@@ -11,9 +11,9 @@ import (
 	"regexp"
 	"slices"
 	"strings"
-	"sync"
 
-	"blind-review/pkg/internal/base/git"
+	"blind-review/pkg/internal/access"
+	"blind-review/pkg/internal/base/glob"
 	"blind-review/pkg/internal/base/inert"
 	"blind-review/pkg/internal/change"
 )
@@ -24,52 +24,13 @@ const maxToolOutput = 24_000
 // tree is the files that a reviewer may read. A path is open only if it is in the listing letter
 // for letter, so no other spelling of a closed file gets past the rules.
 type tree struct {
-	root  string
-	deny  []string
-	files func() ([]string, error) // sorted
-}
-
-func openTree(ctx context.Context, dir string, deny []string) *tree {
-	t := &tree{root: change.Real(dir)}
-	for _, glob := range deny {
-		t.deny = append(t.deny, "/"+strings.ToLower(glob))
-	}
-	t.files = sync.OnceValues(func() ([]string, error) {
-		files, err := listTree(ctx, t.root)
-		slices.Sort(files)
-		return slices.Compact(files), err
-	})
-	return t
-}
-
-// listTree lists what git does not ignore, in nested repositories too.
-func listTree(ctx context.Context, dir string) (files []string, err error) {
-	if !git.IsTop(dir) {
-		return change.Walk(dir)
-	}
-	names, err := git.Repo{Dir: dir}.Unignored(ctx, ".")
-	for _, name := range names {
-		nested := filepath.Join(dir, name)
-		if !git.IsTop(nested) || change.Real(nested) != nested {
-			files = append(files, name)
-			continue
-		}
-		inner, _ := listTree(ctx, nested) // one that git cannot read stays closed
-		for _, file := range inner {
-			files = append(files, path.Join(name, file))
-		}
-	}
-	return files, err
-}
-
-func (t *tree) closed(name string) bool {
-	name = strings.ToLower(name)
-	return slices.ContainsFunc(t.deny, func(glob string) bool { return change.Match(glob, name) })
+	*access.Tree
+	denials access.Denials // Codex's own
 }
 
 // text is a listed file's content, or nil if it is closed, a link, too large or not text.
 func (t *tree) text(name string) []byte {
-	if data, _ := change.ReadWithin(t.root, name); !change.IsBinary(data) && !t.closed(name) {
+	if data := t.Read(name); !change.IsBinary(data) && !t.denials.Covers(name) {
 		return data
 	}
 	return nil
@@ -86,18 +47,18 @@ func (t *tree) use(ctx context.Context, tool string, arguments []byte) (string, 
 	if err := json.Unmarshal(arguments, &a); err != nil && len(arguments) > 0 {
 		return "", err
 	}
-	files, err := t.files()
+	files, err := t.Files()
 	if err != nil {
 		return "", err
 	}
-	if glob := path.Clean(a.Glob); glob != "." && tool != "read" {
-		files = slices.DeleteFunc(slices.Clone(files), func(name string) bool { return !change.Match(glob, name) })
+	if pattern := path.Clean(a.Glob); pattern != "." && tool != "read" {
+		files = slices.DeleteFunc(slices.Clone(files), func(name string) bool { return !glob.Match(pattern, name) })
 	}
 	var out toolOutput
 	switch tool {
 	case "list":
 		for _, name := range files {
-			if !t.closed(name) {
+			if !t.denials.Covers(name) {
 				out.add("%s", name)
 			}
 			if out.full {
@@ -123,7 +84,7 @@ func (t *tree) search(ctx context.Context, out *toolOutput, files []string, patt
 		if ctx.Err() != nil {
 			return ctx.Err()
 		}
-		data, _ := change.ReadWithin(t.root, name)
+		data := t.Read(name)
 		n := 0
 		for line := range bytes.Lines(data) {
 			n++
@@ -132,7 +93,7 @@ func (t *tree) search(ctx context.Context, out *toolOutput, files []string, patt
 				continue
 			}
 			// Most files have no match, and so skip the rules, which cost more than the search.
-			if change.IsBinary(data) || t.closed(name) {
+			if change.IsBinary(data) || t.denials.Covers(name) {
 				break
 			}
 			out.add("%s:%d: %s", name, n, inert.Cut(string(line), 300))

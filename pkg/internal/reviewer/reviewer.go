@@ -9,6 +9,7 @@ import (
 	"fmt"
 	"time"
 
+	"blind-review/pkg/internal/access"
 	"blind-review/pkg/internal/base/store"
 	"blind-review/pkg/internal/config"
 )
@@ -22,9 +23,9 @@ type Request struct {
 	Dir    string          `json:"dir"`    // the tree that may be read; empty for none
 	Images []string        `json:"images"` // PNGs in base64
 
-	Deny       []string `json:"-"` // globs from Dir that must not be read
-	Repetition int      `json:"-"` // tells apart requests that are meant to be asked twice
-	BudgetUSD  float64  `json:"-"`
+	Tree       *access.Tree `json:"-"` // what may be read of Dir
+	Repetition int          `json:"-"` // tells apart requests that are meant to be asked twice
+	BudgetUSD  float64      `json:"-"`
 }
 
 // JSON is the request as other programs read it.

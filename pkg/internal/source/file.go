@@ -3,6 +3,7 @@ package source
 import (
 	"cmp"
 	"context"
+	"iter"
 	"path"
 	"runtime"
 	"slices"
@@ -214,6 +215,19 @@ func (f *File) Changed(side string, line int) bool {
 		}
 	}
 	return false
+}
+
+// Added yields the number and the code of each line whose code the change wrote.
+func (f *File) Added() iter.Seq2[int, string] {
+	return func(yield func(int, string) bool) {
+		for _, e := range f.Edits {
+			for _, r := range f.New.CodeRows()[e.B:e.BEnd] {
+				if !yield(r.Line, r.Text) {
+					return
+				}
+			}
+		}
+	}
 }
 
 // ChangedRows is the code rows that were removed or added.

@@ -1,7 +1,9 @@
 package stop
 
 import (
+	"blind-review/pkg/internal/app"
 	"blind-review/pkg/internal/base/store"
+	"blind-review/pkg/internal/change"
 	"blind-review/pkg/internal/config"
 	"blind-review/pkg/internal/host"
 	"blind-review/pkg/internal/ledger"
@@ -21,9 +23,15 @@ func inherit(c *config.Config, e host.Event) {
 // relayFolder is where the relay reviewer leaves the requests of the event's session.
 func relayFolder(e host.Event) string { return store.Path("relay", store.Key(e.SessionID)) }
 
-// record logs a review that the event set off. A hook never waits for hippo.
-func record(e host.Event, r *review.Result, background bool) ledger.Recorded {
-	recorded := ledger.Record(r, ledger.RunInfo{Session: e.SessionID, Background: background})
+// job is the review of a change that the event set off.
+func job(e host.Event, c *change.Change, settings *config.Config) app.Job {
+	inherit(settings, e)
+	return app.Job{Change: c, Settings: settings, Session: e.SessionID, Out: relayFolder(e), Background: settings.Mode.InBackground(e.Attended)}
+}
+
+// record logs a review. A hook never waits for hippo.
+func record(j app.Job, r *review.Result) ledger.Recorded {
+	recorded := j.Record(r)
 	if recorded.Grew {
 		hippo.IngestLater()
 	}

@@ -3,7 +3,6 @@
 package stop
 
 import (
-	"cmp"
 	"context"
 	"slices"
 	"time"
@@ -13,16 +12,13 @@ import (
 	"blind-review/pkg/internal/exhibit"
 	"blind-review/pkg/internal/host"
 	"blind-review/pkg/internal/ledger"
-	"blind-review/pkg/internal/passes"
 	"blind-review/pkg/internal/report"
 	"blind-review/pkg/internal/review"
-	"blind-review/pkg/internal/reviewer"
 	"blind-review/pkg/internal/turn"
 )
 
 const (
 	hookLimit = 840 * time.Second // inside the hook's own timeout
-	jobs      = 4
 	carried   = "The change is kept for the next review"
 )
 
@@ -61,32 +57,34 @@ func Handle(ctx context.Context, e host.Event) (reply host.Reply) {
 	}
 	if work.Change.Root != root { // another checkout has its own settings, which this turn must not have changed
 		mode := settings.Mode
-		if settings, settingsErr = config.Load(work.Change.ReadBase(ctx, config.RepoFile)); settings.Mode == config.Off {
+		file, _ := work.Change.Before(ctx, config.RepoFile)
+		settings, settingsErr = config.Load(file)
+		if settings.Mode == config.Off {
 			_ = work.Done()
 			return reply
 		}
 		settings.Mode = mode
 	}
-	inherit(settings, e)
 	if sidecar {
 		settings.Checks = ledger.WithPair(settings.Checks)
 	}
 	settings.Timeout = min(settings.Timeout, hookLimit-time.Since(began))
-	relayDir := relayFolder(e)
-	asker, err := reviewer.New(settings, relayDir)
-	chosen, passErr := passes.For(ctx, settings, work.Change)
-	if err = cmp.Or(settingsErr, err, passErr); err != nil {
+	j := job(e, work.Change, settings)
+	var result *review.Result
+	if err = settingsErr; err == nil {
+		result, err = j.Run(ctx)
+	}
+	if result == nil {
 		reply.Tell("review failed: %v. %s.", err, carried)
 		return reply
 	}
-	result := withVisual(ctx, work.Change, review.Options{Settings: settings, Passes: chosen, Reviewer: asker, Jobs: jobs}, e.SessionID, relayDir)
 	if ctx.Err() != nil {
 		return host.Reply{} // cancelled: nobody is listening
 	}
 	if result.State == review.Waiting {
-		result.Reason += " in " + relayDir
+		result.Reason += " in " + j.Out
 	}
-	recorded := record(e, result, settings.Mode.InBackground(e.Attended))
+	recorded := record(j, result)
 	kept, err := finish(work, result)
 	quiet := sidecar && result.State == review.Reviewed
 	if quiet && len(reply.Notes) == 0 {
@@ -122,11 +120,11 @@ func tellState(reply *host.Reply, r *review.Result, work *turn.Work, kept, quiet
 		reply.Tell("partial review: %s.", r.Reason)
 	case r.State == review.Waiting:
 		reply.Tell("%s.", r.Reason)
-	case r.Unfinished:
+	case r.Unfinished || r.State == review.Failed:
 		reply.Tell("review %s: %s.", r.State, r.Reason)
 	}
 	// Nobody expects an image or a build product to be reviewed. The report still names them.
-	gaps := slices.DeleteFunc(slices.Clone(r.Unreviewed), func(g exhibit.Gap) bool { return g.Reason == string(change.Binary) && !g.Fault })
+	gaps := slices.DeleteFunc(slices.Clone(r.Unreviewed), func(g exhibit.Gap) bool { return g.Skip == change.Binary && !g.Fault })
 	if kept {
 		reply.Tell("%s.", carried)
 	} else if len(gaps) > 0 && !quiet {
@@ -151,8 +149,9 @@ func gate(reply *host.Reply, r *review.Result, settings *config.Config, open []t
 			delete(known, f.Fingerprint)
 		}
 	}
-	block, rest := review.Gate(defects(r.Findings), review.Severity(settings.BlockOn), known)
-	if rest = slices.DeleteFunc(rest, func(f review.Finding) bool { return f.Dismissed }); len(rest) > 0 {
+	defects := slices.DeleteFunc(slices.Clone(r.Findings), func(f review.Finding) bool { return f.Suggestion || f.Dismissed })
+	block, rest := review.Gate{Threshold: review.Severity(settings.BlockOn), Known: func(f review.Finding) bool { return known[f.Fingerprint] }}.Split(defects)
+	if len(rest) > 0 {
 		reply.Tell("%s did not block (minor, uncertain or already reported); see `/blind-review last`.", report.Count(len(rest), "finding"))
 	}
 	if len(block) == 0 {

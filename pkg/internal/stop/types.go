@@ -12,13 +12,12 @@ import (
 	"blind-review/pkg/internal/base/inert"
 	"blind-review/pkg/internal/base/store"
 	"blind-review/pkg/internal/change"
+	"blind-review/pkg/internal/check/types"
 	"blind-review/pkg/internal/config"
 	"blind-review/pkg/internal/host"
 	"blind-review/pkg/internal/ledger"
-	"blind-review/pkg/internal/passes"
 	"blind-review/pkg/internal/report"
 	"blind-review/pkg/internal/review"
-	"blind-review/pkg/internal/reviewer"
 	"blind-review/pkg/internal/turn"
 )
 
@@ -44,13 +43,6 @@ func readOffers(s *turn.Session) (given offers) {
 	return given
 }
 
-func isSuggestion(f review.Finding) bool { return f.Bucket == passes.Types.Name }
-
-// defects are the findings that are for the gate. The rest are for suggest.
-func defects(findings []review.Finding) []review.Finding {
-	return slices.DeleteFunc(slices.Clone(findings), isSuggestion)
-}
-
 // suggest adds to the reply the type suggestions that the agent has not had, whatever their severity.
 func suggest(reply *host.Reply, session *turn.Session, r *review.Result) {
 	const opening = "blind-review (automated, experimental) has type suggestions. They are optional: take one, or decline it and carry on. " +
@@ -60,10 +52,13 @@ func suggest(reply *host.Reply, session *turn.Session, r *review.Result) {
 	var text strings.Builder
 	var files []string
 	unshown := 0
+	gate := review.Gate{Suggestions: true, Known: func(f review.Finding) bool {
+		return slices.Contains(earlier[r.Repo+"/"+f.Path].Fingerprints, f.Fingerprint)
+	}}
 	for _, f := range r.Findings {
 		file := r.Repo + "/" + f.Path
 		o := given[file]
-		if !isSuggestion(f) || f.Dismissed || slices.Contains(earlier[file].Fingerprints, f.Fingerprint) {
+		if !f.Suggestion || !gate.Blocks(f) {
 			continue
 		}
 		item := fmt.Sprintf("\n- [types] %s:%d (id %.8s) %s\n", inert.Untag(inert.Line(f.Path, 200)), f.Line, f.ID, inert.Quote(f.Claim, 400))
@@ -95,11 +90,8 @@ func Burst(ctx context.Context, e host.Event) (reply host.Reply) {
 	session := e.Session()
 	root, settings, settingsErr := session.Settings(e.Place())
 	edits, err := session.Burst().Take(ctx, root)
-	inherit(settings, e)
 	settings.Timeout = min(settings.Timeout, hookLimit/2)
-	relayDir := relayFolder(e)
-	asker, askerErr := reviewer.New(settings, relayDir)
-	if err = cmp.Or(err, settingsErr, askerErr); err != nil {
+	if err := cmp.Or(err, settingsErr); err != nil {
 		reply.Tell("the types check failed: %v.", err)
 		return reply
 	}
@@ -111,14 +103,20 @@ func Burst(ctx context.Context, e host.Event) (reply host.Reply) {
 		edits.HeadSHA = repo.Commit(ctx, "HEAD")
 		edits.BaseSHA = edits.HeadSHA
 	}
-	result := review.Run(ctx, edits, review.Options{Settings: settings, Passes: []*passes.Pass{passes.Types}, Reviewer: asker})
+	j := job(e, edits, settings)
+	j.Checks, j.Background = []*review.Check{types.Check}, true
+	result, err := j.Run(ctx)
+	if result == nil {
+		reply.Tell("the types check failed: %v.", err)
+		return reply
+	}
 	if ctx.Err() != nil || len(result.Calls) == 0 && !result.Unfinished {
 		return reply
 	}
-	record(e, result, true)
+	record(j, result)
 	switch {
 	case result.State == review.Waiting:
-		reply.Tell("the types check is %s in %s.", result.Reason, relayDir)
+		reply.Tell("the types check is %s in %s.", result.Reason, j.Out)
 	case result.Unfinished:
 		reply.Tell("the types check %s: %s.", result.State, result.Reason)
 	case settings.Mode != config.Sidecar:

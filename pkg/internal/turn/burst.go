@@ -9,6 +9,8 @@ import (
 	"path/filepath"
 	"time"
 
+	"blind-review/pkg/internal/access"
+	"blind-review/pkg/internal/base/glob"
 	"blind-review/pkg/internal/base/store"
 	"blind-review/pkg/internal/change"
 )
@@ -26,7 +28,7 @@ func (b Burst) path(elem ...string) string { return b.session.Path("burst", file
 // which is nil otherwise, reports whether no edit has been added since.
 func (b Burst) Add(ctx context.Context, root, path string, before Version) (isLatest func() bool, err error) {
 	name, inside := change.Within(root, change.Real(path))
-	if !inside || !change.Reviewable(name) || change.Match(".git", name) || !before.Known {
+	if !inside || !access.Reviewable(name) || glob.Match(".git", name) || !before.Known {
 		return nil, nil
 	}
 	unlock, err := store.Lock(ctx, b.path("lock"), lockWait)

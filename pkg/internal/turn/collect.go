@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"blind-review/pkg/internal/base/git"
+	"blind-review/pkg/internal/base/glob"
 	"blind-review/pkg/internal/change"
 	"blind-review/pkg/internal/config"
 )
@@ -98,7 +99,7 @@ func (s *snapshot) locate(ctx context.Context, tr *trail) (map[*tree]map[string]
 		if err != nil {
 			return nil, err
 		}
-		if p, ok := change.Within(t.Dir, abs); ok && !change.Match(".git", p) {
+		if p, ok := change.Within(t.Dir, abs); ok && !glob.Match(".git", p) {
 			if edits[t] == nil {
 				edits[t] = map[string]edit{}
 			}

@@ -8,6 +8,7 @@ import (
 	"slices"
 	"time"
 
+	"blind-review/pkg/internal/access"
 	"blind-review/pkg/internal/base/git"
 	"blind-review/pkg/internal/base/lines"
 	"blind-review/pkg/internal/change"
@@ -97,11 +98,11 @@ func (c *comparison) changeTo(ctx context.Context, p string) (f pendingFile, cha
 		return f, false
 	}
 	f.Path = p
-	if !change.Reviewable(p) {
+	if !access.Reviewable(p) {
 		f.Skip, f.Traces = change.NoBaseline, was.Traces
-		if !listed && change.IsSecret(p) && c.old.Git {
+		if !listed && access.IsSecret(p) && c.old.Git {
 			data, _ := c.blobs.At(c.old.Head, p)
-			f.Traces = change.Traces(data)
+			f.Traces = access.Traces(data)
 		}
 		return f, true
 	}

@@ -7,6 +7,7 @@ import (
 	"slices"
 	"time"
 
+	"blind-review/pkg/internal/access"
 	"blind-review/pkg/internal/base/git"
 	"blind-review/pkg/internal/base/store"
 	"blind-review/pkg/internal/change"
@@ -119,12 +120,12 @@ func (s *snapshot) copyFiles(t *tree, paths []string) {
 	slices.SortFunc(paths, func(a, b string) int { return int(t.Files[a].Size - t.Files[b].Size) })
 	for _, p := range paths {
 		e := t.Files[p]
-		if change.IsSecret(p) {
+		if access.IsSecret(p) {
 			data, _ := change.ReadWithin(t.Dir, p)
-			e.Traces = change.Traces(data)
+			e.Traces = access.Traces(data)
 			t.Files[p] = e
 		}
-		if !change.Reviewable(p) || s.size+int(e.Size) > maxSnapshot {
+		if !access.Reviewable(p) || s.size+int(e.Size) > maxSnapshot {
 			continue
 		}
 		if data, _ := change.ReadWithin(t.Dir, p); data != nil && !change.IsBinary(data) {

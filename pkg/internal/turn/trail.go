@@ -12,6 +12,7 @@ import (
 	"strings"
 	"time"
 
+	"blind-review/pkg/internal/access"
 	"blind-review/pkg/internal/base/store"
 	"blind-review/pkg/internal/change"
 )
@@ -29,7 +30,7 @@ func (s *Session) Edited(ctx context.Context, at Place, path string, before Vers
 	return s.record(ctx, func() error {
 		data, skip := change.ReadFile(abs)
 		after := Version{skip == "", data}
-		if !change.Reviewable(filepath.Base(abs)) || !hasRoom(len(before.Data)+len(after.Data)) {
+		if !access.Reviewable(filepath.Base(abs)) || !hasRoom(len(before.Data)+len(after.Data)) {
 			before, after = Version{}, Version{}
 		}
 		name := s.Path("trail", store.Key(abs))

@@ -11,7 +11,6 @@ import (
 
 	"blind-review/pkg/internal/base/inert"
 	"blind-review/pkg/internal/change"
-	"blind-review/pkg/internal/passes"
 	"blind-review/pkg/internal/source"
 )
 
@@ -77,7 +76,7 @@ func uncovered(f *source.File, blocks []block) []int {
 		}
 	}
 	continueStatements(f.New, hit)
-	for n, code := range passes.Added(f) {
+	for n, code := range f.Added() {
 		if ran, counted := hit[n]; counted && !ran && strings.ContainsFunc(code, func(r rune) bool { return unicode.IsLetter(r) || unicode.IsDigit(r) }) {
 			lines = append(lines, n)
 		}
@@ -104,8 +103,11 @@ func continueStatements(t *source.Text, hit map[int]bool) {
 			unrun, inString, brackets = !ran, false, 0
 		} else if strings.TrimSpace(line) == "" {
 			continue
-		} else if unrun = unrun && (open || goesOn.MatchString(line)); unrun {
-			hit[i+1] = false
+		} else {
+			unrun = unrun && (open || goesOn.MatchString(line))
+			if unrun {
+				hit[i+1] = false
+			}
 		}
 		if !unrun {
 			continue
@@ -119,36 +121,29 @@ func continueStatements(t *source.Text, hit map[int]bool) {
 	}
 }
 
-// Doubts says where the profile and the change do not fit, which the user should hear.
-func (m Measure) Doubts(files []*source.File) (doubts []string) {
+// doubts says where the profile and the change do not fit, which the user should hear.
+func (m Measure) doubts(files []*source.File) (said []string) {
 	all := m.Of(files)
 	if m != nil && len(all) > 0 && !slices.ContainsFunc(all, func(c Coverage) bool { return c.Measured }) {
 		return []string{"the coverage file names none of the changed files; check that it is this project's, and that the tests load them"}
 	}
 	for _, c := range all {
 		if c.Stale {
-			doubts = append(doubts, fmt.Sprintf("the coverage file has lines past the end of %s, so it was not used there; run the tests again", c.Path))
+			said = append(said, fmt.Sprintf("the coverage file has lines past the end of %s, so it was not used there; run the tests again", c.Path))
 		}
 	}
-	return doubts
+	return said
 }
 
-// Cover lays the coverage file over the change, and has the test-coverage probe told what it shows.
-// If the file is itself part of the change, it is taken out.
-func Cover(ctx context.Context, file string, c *change.Change, probes []*passes.Pass) (Measure, error) {
-	i := slices.IndexFunc(probes, func(p *passes.Pass) bool { return p.Name == passes.TestCoverage })
-	if i < 0 {
-		return nil, fmt.Errorf("--coverage is for the %s probe, which this project has switched off; leave the flag out", passes.TestCoverage)
-	}
+// Cover lays the coverage file over the change. If the file is itself part of the change, it is taken out.
+func Cover(ctx context.Context, file string, c *change.Change) (Measure, error) {
 	p, err := readProfile(file)
 	if err != nil {
 		return nil, err
 	}
 	own, _ := change.Within(c.Root, p.path)
 	c.Files = slices.DeleteFunc(c.Files, func(f change.File) bool { return f.Path == own })
-	m := p.over(ctx, c)
-	probes[i].Brief = m.brief
-	return m, nil
+	return p.over(ctx, c), nil
 }
 
 // brief is what the probe is told of the files on its page.

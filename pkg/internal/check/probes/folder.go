@@ -13,9 +13,9 @@ import (
 	"strings"
 
 	"blind-review/pkg/internal/base/store"
+	"blind-review/pkg/internal/base/text"
 	"blind-review/pkg/internal/change"
 	"blind-review/pkg/internal/config"
-	"blind-review/pkg/internal/passes"
 	"blind-review/pkg/internal/review"
 )
 
@@ -83,7 +83,8 @@ func Read(dir string) (record Record, err error) {
 		if err != nil {
 			return nil, err
 		}
-		if record, names = append(record, p), append(names, p.Name); !reflect.DeepEqual(p.Run, record[0].Run) {
+		record, names = append(record, p), append(names, p.Name)
+		if !reflect.DeepEqual(p.Run, record[0].Run) {
 			return nil, fmt.Errorf("%s and %s disagree about the run", files[0], file)
 		}
 	}
@@ -100,13 +101,13 @@ func Read(dir string) (record Record, err error) {
 		return nil, reportErr
 	}
 	slices.SortFunc(record, func(a, b *Probe) int { return slices.Index(order, a.Name) - slices.Index(order, b.Name) })
-	return record, record.agrees(dir, string(report))
+	return record, record.agrees(dir, string(text.Decode(report)))
 }
 
 // agrees allows for what a checkout or an editor does to a file unasked.
 func (r Record) agrees(dir, report string) error {
 	split := func(text string) []string {
-		return strings.Split(strings.TrimSpace(strings.TrimPrefix(strings.ReplaceAll(text, "\r\n", "\n"), "\ufeff")), "\n")
+		return strings.Split(strings.TrimSpace(strings.ReplaceAll(text, "\r\n", "\n")), "\n")
 	}
 	have, want := split(report), split(r.Markdown())
 	if slices.Equal(have, want) {
@@ -150,7 +151,7 @@ func (p *Probe) validate(name string) error {
 	switch {
 	case p.SchemaVersion != 1:
 		return fmt.Errorf("its schema_version is %d, not 1", p.SchemaVersion)
-	case p.Name != name || !passes.IsProbeName(name) || !slices.Contains(p.Run.Probes, name):
+	case p.Name != name || !isProbeName(name) || !slices.Contains(p.Run.Probes, name):
 		return fmt.Errorf("it is not the file of one of the run's probes, but of %.60q", p.Name)
 	case !slices.Contains([]review.State{review.Ran, review.Partial, review.Failed, review.Skipped, review.Waiting}, p.State):
 		return fmt.Errorf("%.60q is not a state (ran, partial, failed, skipped or waiting)", p.State)

@@ -70,7 +70,11 @@ func (r Record) Markdown() string {
 		for _, f := range p.Findings {
 			count[f.Severity]++
 		}
-		fmt.Fprintf(&b, "| %s | %s | %s | %d | %d | %d | %d |\n", p.Name, map[bool]string{true: "yes", false: "no"}[p.Required], p.State,
+		required := "no"
+		if p.Required {
+			required = "yes"
+		}
+		fmt.Fprintf(&b, "| %s | %s | %s | %d | %d | %d | %d |\n", p.Name, required, p.State,
 			count[review.High], count[review.Medium], count[review.Low], p.Dropped)
 	}
 	var seals, gaps []string

@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"blind-review/pkg/internal/base/git"
+	"blind-review/pkg/internal/base/text"
 	"blind-review/pkg/internal/change"
 )
 
@@ -163,12 +164,12 @@ func (r resolver) mayBeAtTop(name string) bool {
 	return true
 }
 
-var moduleLine = regexp.MustCompile(`(?m)^\x{feff}?\s*module\s+"?([^\s"]+)`)
+var moduleLine = regexp.MustCompile(`(?m)^\s*module\s+"?([^\s"]+)`)
 
 // importPath is a Go file's name in a profile, or "" if it is in no module.
 func importPath(ctx context.Context, c *change.Change, file string) string {
 	for dir := path.Dir(file); ; dir = path.Dir(dir) {
-		if m := moduleLine.FindSubmatch(c.Read(ctx, path.Join(dir, "go.mod"))); m != nil {
+		if m := moduleLine.FindSubmatch(text.Decode(c.Read(ctx, path.Join(dir, "go.mod")))); m != nil {
 			return path.Join(string(m[1]), strings.TrimPrefix(file, dir+"/"))
 		}
 		if dir == "." {

@@ -58,7 +58,7 @@ func (p *profile) read(name string) error {
 	if data, err = strip.Decode(data); err != nil {
 		return errors.New("it is not text; export it as a Go profile, LCOV or Cobertura XML")
 	}
-	text := strings.NewReplacer("\r\n", "\n", "\r", "\n", "\ufeff", "").Replace(string(data))
+	text := strings.NewReplacer("\r\n", "\n", "\r", "\n").Replace(string(data))
 	switch start := strings.TrimSpace(text); {
 	case start == "":
 		return errors.New("it is empty; run the tests with coverage first")

@@ -1,5 +1,3 @@
-// Package probes keeps the record of a probe review: one JSON file for each probe, a report that is
-// rendered from them, and the gate that is decided from them. The review itself is package review's.
 package probes
 
 import (
@@ -9,7 +7,6 @@ import (
 
 	"blind-review/pkg/internal/change"
 	"blind-review/pkg/internal/exhibit"
-	"blind-review/pkg/internal/passes"
 	"blind-review/pkg/internal/review"
 	"blind-review/pkg/internal/reviewer"
 )
@@ -81,18 +78,18 @@ type Finding struct {
 }
 
 // New is the record of a review of c by the probes. Measure is nil without a coverage file.
-func New(r *review.Result, c *change.Change, probes []*passes.Pass, measure Measure, failOn review.Severity) (record Record) {
+func New(r *review.Result, c *change.Change, measure Measure, failOn review.Severity) (record Record) {
 	run := Run{
 		ID: r.RunID, Repo: r.Repo, BaseSHA: r.BaseSHA, HeadSHA: r.HeadSHA, WorkTree: !c.Pinned(), InputSHA256: r.InputSHA256,
 		Reviewer: r.Reviewer, Model: r.Model, FailOn: failOn, Files: r.Files, Unreviewed: r.Unreviewed, Warnings: r.Warnings,
 	}
-	for _, pass := range probes {
+	for _, pass := range r.Passes {
 		run.Probes = append(run.Probes, pass.Name)
 	}
-	for _, pass := range probes {
+	for _, pass := range r.Passes {
 		p := &Probe{SchemaVersion: 1, Name: pass.Name, Required: !pass.Optional, Findings: []*Finding{}, Run: run}
 		p.conclude(r, pass)
-		if pass.Name == passes.TestCoverage && measure != nil && r.Set != nil {
+		if pass.Name == testCoverage && measure != nil {
 			p.Coverage = measure.Of(r.Set.Files)
 		}
 		for _, f := range r.Findings {
@@ -106,17 +103,11 @@ func New(r *review.Result, c *change.Change, probes []*passes.Pass, measure Meas
 }
 
 // conclude says how the probe went. One that was kept from any of the code it should have read has not run.
-func (p *Probe) conclude(r *review.Result, pass *passes.Pass) {
-	i := slices.IndexFunc(r.Passes, func(o review.Outcome) bool { return o.Name == pass.Name })
-	if i < 0 {
-		p.State, p.Reason = review.Failed, r.Reason
-		return
-	}
-	o := r.Passes[i]
+func (p *Probe) conclude(r *review.Result, o review.Outcome) {
 	p.State, p.Reason, p.Dropped, p.Cost = o.State, o.Reason, o.Dropped, o.Cost
 	fault := slices.IndexFunc(r.Unreviewed, func(g exhibit.Gap) bool { return g.Fault })
 	switch {
-	case o.State == review.Skipped && slices.ContainsFunc(r.Calls, func(c *review.Call) bool { return c.Pass == pass }):
+	case o.State == review.Skipped && slices.ContainsFunc(r.Calls, func(c *review.Call) bool { return c.Pass.Name == o.Name }):
 		p.State = review.Failed // the budget was spent
 	case fault >= 0 && (o.State == review.Ran || o.State == review.Skipped):
 		g := r.Unreviewed[fault]
@@ -186,7 +177,7 @@ func (r Record) Gate() Gate {
 			g.Warnings = append(g.Warnings, fmt.Sprintf("the optional probe %s failed: %s", p.Name, p.Reason))
 		}
 		for _, f := range p.Findings {
-			if block, _ := review.Gate([]review.Finding{{Severity: f.Severity, Dismissed: f.Status != Open}}, p.Run.FailOn, nil); len(block) > 0 {
+			if (review.Gate{Threshold: p.Run.FailOn}).Blocks(review.Finding{Severity: f.Severity, Dismissed: f.Status != Open}) {
 				g.Failures = append(g.Failures, fmt.Sprintf("%s has an open %s finding at %s (id %.8s)", p.Name, f.Severity, f.Location, f.ID))
 			}
 		}
@@ -202,7 +193,8 @@ func (r Record) Tally() string {
 	count, seen, duplicates := map[Status]int{}, map[string]bool{}, 0
 	for _, f := range r.findings() {
 		count[f.Status]++
-		if seen[f.ID] = true; slices.ContainsFunc(f.Duplicates, func(id string) bool { return seen[id] }) {
+		seen[f.ID] = true
+		if slices.ContainsFunc(f.Duplicates, func(id string) bool { return seen[id] }) {
 			duplicates++
 		}
 	}

@@ -2,8 +2,10 @@ package visual
 
 import (
 	"cmp"
+	"context"
 	"fmt"
 	"os"
+	"path"
 	"path/filepath"
 	"regexp"
 	"strconv"
@@ -13,6 +15,8 @@ import (
 	"github.com/tidwall/gjson"
 	"github.com/tidwall/sjson"
 
+	"blind-review/pkg/internal/access"
+	"blind-review/pkg/internal/base/glob"
 	"blind-review/pkg/internal/base/store"
 	"blind-review/pkg/internal/change"
 	"blind-review/pkg/internal/config"
@@ -30,13 +34,14 @@ type NewPair struct {
 
 // Add appends a pair to the map of the repo at root, and leaves the rest of the file as it is.
 // It writes nothing unless the pair could be run.
-func Add(root string, n NewPair, settings *config.Config) error {
+func Add(ctx context.Context, root string, n NewPair, policy *access.Policy, settings *config.Config) error {
+	b := newBounds(ctx, root, policy, settings)
 	entry, err := n.entry(root)
 	if err != nil {
 		return err
 	}
 	file := change.Real(filepath.Join(root, MapFile))
-	data, err := readOwn(root, MapFile)
+	data, err := b.readOwn(MapFile)
 	if err != nil {
 		return err
 	}
@@ -52,12 +57,8 @@ func Add(root string, n NewPair, settings *config.Config) error {
 	if err != nil {
 		return err
 	}
-	b, err := newBounds(&change.Change{Root: root}, settings)
-	if err != nil {
-		return err
-	}
 	added := pairs[len(pairs)-1]
-	_, lensErr := loadLens(added.Lens, func(name string) ([]byte, error) { return readOwn(root, name) })
+	_, lensErr := loadLens(added.Lens, b.readOwn)
 	if err := cmp.Or(lensErr, b.admit(added)); err != nil {
 		return err
 	}
@@ -67,12 +68,37 @@ func Add(root string, n NewPair, settings *config.Config) error {
 	return maybe.WriteFile(file, []byte(text), 0o644)
 }
 
+// fromRoot rewrites a path as one from the top of the repo. It starts in the working folder, or at the top if that folder is outside the repo.
+func fromRoot(root, name string) string {
+	if _, inside := change.Within(root, change.Real(".")); !inside && !filepath.IsAbs(name) {
+		return filepath.ToSlash(name)
+	}
+	rel, _ := change.Within(root, filepath.Join(change.Real(filepath.Dir(name)), filepath.Base(name)))
+	if filepath.IsAbs(name) && !filepath.IsLocal(rel) {
+		return filepath.ToSlash(name)
+	}
+	return rel
+}
+
+// globFromRoot reads a glob as a .gitignore in the working folder would. What the map refuses is left as it is.
+func globFromRoot(root, pattern string) string {
+	here, inside := change.Within(root, change.Real("."))
+	if !inside || here == "." || strings.HasPrefix(pattern, "!") {
+		return pattern
+	}
+	return "/" + path.Join(glob.Escape(here), glob.FromRoot(pattern))
+}
+
 var viewportFlag = regexp.MustCompile(`^(?:(.*)[=:])?(\d{1,9})[xX×](\d{1,9})$`)
 
 func (n NewPair) entry(root string) ([]byte, error) {
-	globs, err := globsFromRoot(root, n.Paths)
-	if err != nil {
-		return nil, err
+	globs := []string{}
+	for _, typed := range config.Split(strings.Join(n.Paths, ",")) {
+		pattern := globFromRoot(root, typed)
+		if strings.HasPrefix(strings.TrimPrefix(pattern, "/")+"/", "../") {
+			return nil, fmt.Errorf("--paths %q is outside the repo, where no change is seen; name files inside it", typed)
+		}
+		globs = append(globs, pattern)
 	}
 	entry := struct {
 		ID        string            `json:"id"`

@@ -2,6 +2,7 @@ package visual
 
 import (
 	"cmp"
+	"context"
 	"fmt"
 	"net"
 	"net/netip"
@@ -12,10 +13,10 @@ import (
 	"slices"
 	"strings"
 
+	"blind-review/pkg/internal/access"
 	"blind-review/pkg/internal/base/store"
 	"blind-review/pkg/internal/change"
 	"blind-review/pkg/internal/config"
-	"blind-review/pkg/internal/host/claudecode"
 )
 
 const allowHint = "add it to visual_allow with `blind-review config set`"
@@ -25,15 +26,17 @@ type bounds struct {
 	root    string
 	folders []string // the repo first
 	hosts   []string // each a name, *.name or name:port
-	denials claudecode.Denials
+	refuse  func(folder, name string, content []byte) access.Refusal
 }
 
-func newBounds(c *change.Change, s *config.Config) (*bounds, error) {
-	denials, err := claudecode.ReadDenials(c)
-	if err != nil {
-		return nil, fmt.Errorf("cannot read the Read deny rules: %w", err)
+func newBounds(ctx context.Context, root string, policy *access.Policy, s *config.Config) *bounds {
+	b := &bounds{root: root, folders: []string{root}}
+	b.refuse = func(folder, name string, content []byte) access.Refusal {
+		if folder == root {
+			return policy.Refuse(ctx, name, content)
+		}
+		return access.NewPolicy(ctx, &change.Change{Root: folder}, nil).Refuse(ctx, name, content)
 	}
-	b := &bounds{root: c.Root, folders: []string{c.Root}, denials: denials}
 	for _, entry := range s.VisualAllow {
 		if rest, ok := strings.CutPrefix(entry, "~/"); ok {
 			entry = filepath.Join(store.Home(), rest)
@@ -47,7 +50,7 @@ func newBounds(c *change.Change, s *config.Config) (*bounds, error) {
 			b.hosts = append(b.hosts, strings.ToLower(strings.TrimSuffix(entry, "/")))
 		}
 	}
-	return b, nil
+	return b
 }
 
 func isLocalhost(name string) bool {
@@ -75,10 +78,6 @@ func portOf(u *url.URL) string {
 	return cmp.Or(u.Port(), "80")
 }
 
-func private(rel string) bool {
-	return change.IsSecret(rel) || change.Match(".git", strings.ToLower(rel))
-}
-
 // open follows the links in abs, and returns the file they lead to and the allowed folder that holds it.
 func (b *bounds) open(abs string) (real, folder string, err error) {
 	real = change.Real(abs)
@@ -90,7 +89,7 @@ func (b *bounds) open(abs string) (real, folder string, err error) {
 		case rel == ".":
 			folder, rel = filepath.Dir(real), filepath.Base(real)
 		}
-		if private(rel) || folder == b.root && b.denials.Covers(rel) {
+		if content, _ := change.ReadFile(real); b.refuse(folder, rel, content) != "" {
 			return "", "", fmt.Errorf("%s may hold secrets, or a Read deny rule covers it, so it is never captured; use another file", rel)
 		}
 		return real, folder, nil

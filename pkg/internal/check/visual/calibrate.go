@@ -14,7 +14,6 @@ import (
 	"strings"
 
 	"blind-review/pkg/internal/base/inert"
-	"blind-review/pkg/internal/change"
 	"blind-review/pkg/internal/review"
 	"blind-review/pkg/internal/reviewer"
 )
@@ -46,27 +45,27 @@ type fixture struct {
 	want          [2]string // of the first ask, and of the swapped one
 }
 
-// Calibrate puts the fixtures of the named lenses, or of all, to the critic both ways round. No
+// Calibrating is a check that puts the fixtures of the named lenses, or of all, to the critic both ways round. No
 // answer is merged with another, so a critic that always picks one side cannot pass as a tie.
-func Calibrate(ctx context.Context, root string, lenses []string, o Options) (*Calibration, error) {
-	ctx, cancel := o.limit(ctx)
-	defer cancel()
-	desk, err := o.desk()
-	if err != nil {
-		return nil, err
-	}
-	b, err := newBounds(&change.Change{Root: root}, o.Settings)
-	if err != nil {
-		return nil, err
-	}
+func Calibrating(lenses []string, to func(*Calibration)) *review.Check {
+	return &review.Check{Name: checkName, Run: func(ctx context.Context, r *review.Review) error {
+		c, err := calibrate(ctx, r, lenses)
+		to(c)
+		return err
+	}}
+}
+
+func calibrate(ctx context.Context, r *review.Review, lenses []string) (*Calibration, error) {
+	root := r.Change.Root
+	b := newBounds(ctx, root, r.Policy, r.Settings)
 	named := len(lenses) > 0
 	if !named {
 		lenses = lensNames(root)
 	}
 	c := &Calibration{SchemaVersion: 1, State: review.Reviewed, Uncalibrated: []string{}}
-	var calls []*reviewer.Call
+	var calls []*review.Call
 	for _, lens := range slices.Compact(slices.Sorted(slices.Values(lenses))) {
-		text, err := loadLens(lens, func(name string) ([]byte, error) { return readOwn(root, name) })
+		text, err := loadLens(lens, b.readOwn)
 		if err != nil {
 			return nil, err
 		}
@@ -80,11 +79,11 @@ func Calibrate(ctx context.Context, root string, lenses []string, o Options) (*C
 			c.Uncalibrated = append(c.Uncalibrated, lens)
 		}
 		for _, f := range fixtures {
-			calls = append(calls, bothWays(text, f.better, f.worse)...)
+			calls = append(calls, bothWays(r, text, f.better, f.worse)...)
 			c.Answers = append(c.Answers, RawAnswer{Lens: lens, Fixture: f.name, Want: f.want[0]}, RawAnswer{Lens: lens, Fixture: f.name, Want: f.want[1]})
 		}
 	}
-	desk.Ask(ctx, calls...)
+	r.Ask(ctx, calls...)
 	for i, call := range calls {
 		c.Cost.Add(call.Answer.Cost)
 		a, err := answerOf(call)
@@ -94,7 +93,8 @@ func Calibrate(ctx context.Context, root string, lenses []string, o Options) (*C
 		case err != nil && c.State == review.Reviewed:
 			c.State, c.Reason = review.Failed, err.Error()
 		case err == nil:
-			if t.Got, t.Score = a.Winner, map[string]float64{"A": a.Score.A, "B": a.Score.B}; t.Got != t.Want {
+			t.Got, t.Score = a.Winner, map[string]float64{"A": a.Score.A, "B": a.Score.B}
+			if t.Got != t.Want {
 				c.Misses++
 			}
 		}
@@ -180,7 +180,10 @@ func (c *Calibration) Text(w io.Writer) error {
 	}
 	for _, t := range c.Answers {
 		if t.Got != "" {
-			outcome := map[bool]string{true: "ok", false: "MISS"}[t.Got == t.Want]
+			outcome := "ok"
+			if t.Got != t.Want {
+				outcome = "MISS"
+			}
 			fmt.Fprintf(&b, "  %-4s %-24s want %-3s got %-3s (A %g, B %g)\n", outcome, inert.Code(t.Lens+"/"+t.Fixture), t.Want, t.Got, t.Score["A"], t.Score["B"])
 		}
 	}

@@ -28,7 +28,7 @@ import (
 
 const (
 	captureLimit = 60 * time.Second
-	settleLimit  = 8 * time.Second // for a page that never stops fetching or moving
+	steadyLimit  = 8 * time.Second // for a page that never stops fetching or moving
 	quietFor     = 300 * time.Millisecond
 )
 
@@ -99,7 +99,7 @@ func (b *browser) capture(ctx context.Context, s source, view viewport) (*shot, 
 		err = errors.New(went.ErrorText)
 	}
 	if err == nil {
-		png, notes, err = v.settle(tab)
+		png, notes, err = v.photograph(tab)
 	}
 	if err != nil {
 		err = fmt.Errorf("%s could not be captured (%s); open it in a browser to see why", s, inert.Line(err.Error(), 160))
@@ -231,11 +231,11 @@ func (v *visit) stopLoading(tab context.Context) bool {
 	return loading
 }
 
-// settle stills the page until the network is quiet and two pictures in a row are the same.
+// photograph stills the page until the network is quiet and two pictures in a row are the same.
 // A page that is blank may be yet to draw itself, so it is given the whole time.
-func (v *visit) settle(tab context.Context) (png []byte, notes []string, err error) {
-	unsettled := []string{fmt.Sprintf("was still loading or moving after %s", settleLimit)}
-	for deadline, tries := time.Now().Add(settleLimit), 0; ; {
+func (v *visit) photograph(tab context.Context) (png []byte, notes []string, err error) {
+	unsteady := []string{fmt.Sprintf("was still loading or moving after %s", steadyLimit)}
+	for deadline, tries := time.Now().Add(steadyLimit), 0; ; {
 		late := time.Now().After(deadline)
 		if err := chromedp.Do(tab, chromedp.Sleep(quietFor/2)); err != nil {
 			return nil, nil, err
@@ -244,7 +244,7 @@ func (v *visit) settle(tab context.Context) (png []byte, notes []string, err err
 			continue
 		}
 		if late && v.stopLoading(tab) {
-			notes = unsettled
+			notes = unsteady
 		}
 		previous := png
 		tries++
@@ -256,7 +256,7 @@ func (v *visit) settle(tab context.Context) (png []byte, notes []string, err err
 		steady := err == nil && bytes.Equal(png, previous) && v.quiet()
 		switch {
 		case late && !steady:
-			return png, unsettled, err
+			return png, unsteady, err
 		case late || v.failure() != nil:
 			return png, notes, err
 		case steady:

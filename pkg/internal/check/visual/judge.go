@@ -3,9 +3,7 @@ package visual
 import (
 	"bytes"
 	"cmp"
-	_ "embed"
 	"encoding/base64"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"math"
@@ -18,11 +16,9 @@ import (
 
 	"blind-review/pkg/internal/base/inert"
 	"blind-review/pkg/internal/base/store"
+	"blind-review/pkg/internal/review"
 	"blind-review/pkg/internal/reviewer"
 )
-
-// Check is the name of the check, of its pass and of its findings' bucket.
-const Check = "visual"
 
 // What a side turns out to be, and the third outcome.
 const (
@@ -32,9 +28,6 @@ const (
 )
 
 const blocking = "blocking"
-
-//go:embed prompts/critic.md
-var systemPrompt string
 
 const mark = `{"type":"number","minimum":0,"maximum":10}`
 
@@ -53,27 +46,24 @@ type answer struct {
 }
 
 // bothWays asks about two images twice, the second time with their places swapped.
-// It is given nothing else, so nothing else can leak.
-func bothWays(lens string, a, b []byte) []*reviewer.Call {
-	ask := func(first, second []byte) *reviewer.Call {
-		return &reviewer.Call{Request: reviewer.Request{
-			Pass: Check, System: strings.ReplaceAll(systemPrompt, "\r\n", "\n"), Schema: []byte(answerSchema),
+func bothWays(r *review.Review, lens string, a, b []byte) []*review.Call {
+	ask := func(first, second []byte) *review.Call {
+		return r.NewCall(critic, reviewer.Request{
+			Schema: []byte(answerSchema),
 			Prompt: "The first image is A and the second is B. Judge them through this lens.\n\n" + lens + "\n",
 			Images: []string{base64.StdEncoding.EncodeToString(first), base64.StdEncoding.EncodeToString(second)},
-		}}
+		})
 	}
-	calls := []*reviewer.Call{ask(a, b), ask(b, a)}
+	calls := []*review.Call{ask(a, b), ask(b, a)}
 	if bytes.Equal(a, b) {
-		calls[1].Request.Repetition = 1
+		calls[1].Request.Repetition++
 	}
 	return calls
 }
 
-func answerOf(c *reviewer.Call) (a answer, err error) {
-	if c.Err != nil {
-		return a, c.Err
-	}
-	return a, json.Unmarshal(c.Answer.JSON, &a)
+func answerOf(c *review.Call) (a answer, err error) {
+	c.Decode(&a)
+	return a, c.Err
 }
 
 // key says what A and B are.
@@ -97,14 +87,14 @@ func drawSides(dir string, images map[string][]byte) error {
 }
 
 // questions reads the images in dir, and not their key.
-func questions(dir, lens string) ([]*reviewer.Call, error) {
+func questions(r *review.Review, dir, lens string) ([]*review.Call, error) {
 	a, errA := os.ReadFile(filepath.Join(dir, "A.png"))
 	b, errB := os.ReadFile(filepath.Join(dir, "B.png"))
-	return bothWays(lens, a, b), cmp.Or(errA, errB)
+	return bothWays(r, lens, a, b), cmp.Or(errA, errB)
 }
 
 // unblind opens the key in dir, and makes one judgement of the two answers.
-func unblind(dir string, view viewport, calls []*reviewer.Call) (View, error) {
+func unblind(dir string, view viewport, calls []*review.Call) (View, error) {
 	first, err1 := answerOf(calls[0])
 	second, err2 := answerOf(calls[1])
 	if err := cmp.Or(err1, err2); err != nil {
@@ -115,7 +105,7 @@ func unblind(dir string, view viewport, calls []*reviewer.Call) (View, error) {
 		return View{}, fmt.Errorf("the key to the images is lost (%w); run the critic again", err)
 	}
 	swapped := key{k.B, k.A}
-	scores := map[string]float64{k.A: tidy((first.Score.A + second.Score.B) / 2), k.B: tidy((first.Score.B + second.Score.A) / 2)}
+	scores := map[string]float64{k.A: rounded((first.Score.A + second.Score.B) / 2), k.B: rounded((first.Score.B + second.Score.A) / 2)}
 	images := map[string]string{k.A: filepath.Join(dir, "A.png"), k.B: filepath.Join(dir, "B.png")}
 	v := View{
 		viewport: view, Winner: tie, Answers: []string{k.side(first.Winner), swapped.side(second.Winner)},
@@ -148,7 +138,8 @@ func (a answer) faults(k key) (faults []Finding) {
 	const most = 12
 	for _, f := range a.Findings {
 		text := namedImage.ReplaceAllStringFunc(f.Observation, func(name string) string { return "the " + k.side(name[len(name)-1:]) })
-		if text = inert.Line(text, 600); k.side(f.Weaker) == candidate && text != "" {
+		text = inert.Line(text, 600)
+		if k.side(f.Weaker) == candidate && text != "" {
 			faults = append(faults, Finding{inert.Line(strings.ToLower(f.Dimension), 40), text, f.Severity})
 		}
 	}
@@ -156,5 +147,5 @@ func (a answer) faults(k key) (faults []Finding) {
 	return faults[:min(len(faults), most)]
 }
 
-// tidy rounds away the error of binary fractions, by which 4.4 - 4.1 is more than 0.3.
-func tidy(score float64) float64 { return math.Round(score*1000) / 1000 }
+// rounded rounds away the error of binary fractions, by which 4.4 - 4.1 is more than 0.3.
+func rounded(score float64) float64 { return math.Round(score*1000) / 1000 }

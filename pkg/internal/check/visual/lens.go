@@ -6,14 +6,9 @@ import (
 	"io/fs"
 	"path/filepath"
 	"strings"
-	"unicode/utf8"
 
-	"golang.org/x/text/encoding/charmap"
-	"golang.org/x/text/encoding/unicode"
-	"golang.org/x/text/transform"
-
-	"blind-review/pkg/internal/change"
 	"blind-review/pkg/internal/config"
+	"blind-review/pkg/strip"
 )
 
 // lensDir holds a project's own lenses as NAME.md, and their fixtures under NAME/.
@@ -36,12 +31,9 @@ func loadLens(name string, read func(path string) ([]byte, error)) (string, erro
 			return "", fmt.Errorf("there is no lens named %q; write %s, or use the built-in lens, ui", name, file)
 		}
 	}
-	data, _, _ = transform.Bytes(unicode.BOMOverride(transform.Nop), data)
-	if !utf8.Valid(data) {
-		data, _ = charmap.Windows1252.NewDecoder().Bytes(data)
-	}
+	data, err = strip.Decode(data)
 	text := strings.TrimSpace(strings.NewReplacer("\r\n", "\n", "\r", "\n").Replace(string(data)))
-	if text == "" || len(text) > maxLens || strings.Contains(text, "\x00") {
+	if err != nil || text == "" || len(text) > maxLens {
 		return "", fmt.Errorf("%s is empty, over 32 KB or not text; write what to look for in Markdown, with a heading for each dimension", file)
 	}
 	return text, nil
@@ -49,9 +41,9 @@ func loadLens(name string, read func(path string) ([]byte, error)) (string, erro
 
 // readOwn returns the map or a lens, or nil if there is no such file. A lens is sent to the model,
 // so a link must not make one of a file outside the repo, or of a secret.
-func readOwn(root, name string) ([]byte, error) {
-	real := change.Real(filepath.Join(root, name))
-	if rel, inside := change.Within(root, real); !inside || private(rel) {
+func (b *bounds) readOwn(name string) ([]byte, error) {
+	real, folder, err := b.open(filepath.Join(b.root, name))
+	if err != nil || folder != b.root {
 		return nil, fmt.Errorf("%s is a link out of the repo, or to a private file; replace it with the file itself", name)
 	}
 	return config.ReadFile(real)

@@ -15,7 +15,7 @@ import (
 	"github.com/bmatcuk/doublestar/v4"
 	"github.com/tidwall/gjson"
 
-	"blind-review/pkg/internal/change"
+	"blind-review/pkg/internal/base/glob"
 	"blind-review/pkg/internal/config"
 )
 
@@ -53,9 +53,9 @@ type pair struct {
 func (p *pair) touches(file string) bool {
 	switch {
 	case len(p.Paths) > 0:
-		return slices.ContainsFunc(p.Paths, func(glob string) bool {
+		return slices.ContainsFunc(p.Paths, func(pattern string) bool {
 			// Routers name folders like [id], which a glob reads as a choice of letters.
-			return change.Match(glob, file) || change.Match(literalBrackets.Replace(glob), file)
+			return glob.Match(pattern, file) || glob.Match(literalBrackets.Replace(pattern), file)
 		})
 	case p.Route == "":
 		return file == p.Candidate.File || file == path.Join(path.Dir(MapFile), p.Candidate.File)
@@ -140,14 +140,14 @@ func readPair(v gjson.Result, base string) (*pair, error) {
 		p.Lens = strings.TrimSuffix(p.Lens, ".md")
 	}
 	for _, item := range f["paths"].Array() {
-		glob := windowsSlash.ReplaceAllString(strings.TrimSpace(item.Str), "/$1")
-		if glob == "" || !doublestar.ValidatePattern(glob) {
+		pattern := windowsSlash.ReplaceAllString(strings.TrimSpace(item.Str), "/$1")
+		if pattern == "" || !doublestar.ValidatePattern(pattern) {
 			return p, fmt.Errorf(`paths holds %.80s, which is not a glob; write a string such as "src/pages/**", and close its brackets and braces`, item.Raw)
 		}
-		if glob[0] == '!' {
+		if pattern[0] == '!' {
 			return p, fmt.Errorf("paths holds %.80s, but a glob cannot leave files out; list only the files that make the page", item.Raw)
 		}
-		p.Paths = append(p.Paths, glob)
+		p.Paths = append(p.Paths, pattern)
 	}
 	for _, item := range f["viewports"].Array() {
 		view, err := readViewport(item)

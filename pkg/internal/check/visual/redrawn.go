@@ -11,13 +11,13 @@ import (
 // withRedrawn adds a warning if the turn changed a reference, as a copy of the page in its place
 // would pass. An untouched pair counts too, since its next round is held against the new file.
 func (r *run) withRedrawn(report *Report, pairs []*pair) *Report {
-	if !r.Before {
+	if r.Change.Origin != change.Turn {
 		return report
 	}
 	var ids, changed []string
 	for _, p := range pairs {
 		for _, file := range r.referenceFiles(p) {
-			if rel, inside := change.Within(r.change.Root, file); inside && r.change.File(rel) != nil {
+			if rel, inside := change.Within(r.Change.Root, file); inside && r.Change.File(rel) != nil {
 				ids, changed = append(ids, p.ID), append(changed, rel)
 			}
 		}
@@ -34,7 +34,7 @@ func (r *run) referenceFiles(p *pair) []string {
 	if p.Reference.File == "" {
 		return nil
 	}
-	named := (&bounds{root: r.change.Root}).locate(p.Reference.File)
+	named := r.bounds.locate(p.Reference.File)
 	files := []string{filepath.Join(change.Real(filepath.Dir(named)), filepath.Base(named)), change.Real(named)}
 	if r.rounds != nil && r.rounds.Judged[p.ID] != nil {
 		return slices.Concat(files, r.rounds.Judged[p.ID].ReferenceFiles)

@@ -32,8 +32,6 @@ type Report struct {
 	Cost          reviewer.Cost `json:"cost"`
 	Page          string        `json:"html,omitempty"` // the path of the HTML form
 	Warnings      []string      `json:"warnings,omitempty"`
-
-	calls []*reviewer.Call
 }
 
 // Result is how one touched pair fared.

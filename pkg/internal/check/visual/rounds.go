@@ -14,13 +14,13 @@ import (
 )
 
 const (
-	leastGain = 0.3
-	keepFor   = 14 * 24 * time.Hour
-	sitting   = 12 * time.Hour // outside Claude Code, a break this long stands for a new session
+	leastGain  = 0.3
+	keepFor    = 14 * 24 * time.Hour
+	sessionGap = 12 * time.Hour // outside Claude Code, a break this long stands for a new session
 )
 
-// decide applies the rule of rounds to a pair whose candidate scored score, and previous the round before.
-func decide(winner string, round int, score, previous float64) (verdict Verdict, why string) {
+// ruleOfRounds applies the rule of rounds to a pair whose candidate scored score, and previous the round before.
+func ruleOfRounds(winner string, round int, score, previous float64) (verdict Verdict, why string) {
 	switch {
 	case winner == candidate:
 		return Pass, "the candidate wins"
@@ -30,7 +30,7 @@ func decide(winner string, round int, score, previous float64) (verdict Verdict,
 		return NeedsWork, "the reference wins"
 	case round > 2:
 		return Pass, "the reference wins, but only two rounds can block"
-	case tidy(score-previous) > leastGain:
+	case rounded(score-previous) > leastGain:
 		return NeedsWork, fmt.Sprintf("the reference wins, and the score is up from %g", previous)
 	}
 	return Pass, fmt.Sprintf("the reference wins, but the score is on a plateau (it was %g)", previous)
@@ -64,7 +64,7 @@ func openRounds(ctx context.Context, root, session string, wait time.Duration) (
 	}
 	r = &rounds{dir: dir}
 	info, err := os.Stat(r.file())
-	if err != nil || session == "" && time.Since(info.ModTime()) > sitting || store.ReadJSON(r.file(), r) != nil || r.Judged == nil || r.Open == nil {
+	if err != nil || session == "" && time.Since(info.ModTime()) > sessionGap || store.ReadJSON(r.file(), r) != nil || r.Judged == nil || r.Open == nil {
 		r.Judged, r.Open = map[string]*round{}, map[string]*round{}
 	}
 	return r, unlock, nil

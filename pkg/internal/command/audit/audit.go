@@ -16,13 +16,14 @@ import (
 
 	"github.com/tidwall/gjson"
 
+	"blind-review/pkg/internal/app"
 	"blind-review/pkg/internal/base/git"
 	"blind-review/pkg/internal/base/lines"
 	"blind-review/pkg/internal/base/store"
 	"blind-review/pkg/internal/change"
+	"blind-review/pkg/internal/check/pair"
 	"blind-review/pkg/internal/config"
 	"blind-review/pkg/internal/host/claudecode"
-	"blind-review/pkg/internal/passes"
 	"blind-review/pkg/internal/review"
 	"blind-review/pkg/internal/reviewer"
 )
@@ -51,7 +52,7 @@ func Run(ctx context.Context, s *config.Config, root string) (*Report, error) {
 	if err != nil {
 		return nil, fmt.Errorf("cannot make a repo to audit with: %w", err)
 	}
-	plan, err := review.Prepare(ctx, work, review.Options{Settings: s, Passes: passes.Pair(s.Mechanical, false)[:1]})
+	plan, err := app.Job{Change: work, Settings: s, DryRun: true, Checks: []*review.Check{pair.Unverified(pair.PassesFor(s).Blind)}}.Run(ctx)
 	if err != nil {
 		return nil, err
 	}

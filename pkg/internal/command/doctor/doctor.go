@@ -14,6 +14,7 @@ import (
 
 	"github.com/tidwall/gjson"
 
+	"blind-review/pkg/internal/app"
 	"blind-review/pkg/internal/base/git"
 	"blind-review/pkg/internal/base/proc"
 	"blind-review/pkg/internal/base/store"
@@ -59,7 +60,7 @@ func Examine(ctx context.Context, root string) []Result {
 	e.data(s)
 	e.executables()
 	e.plugin()
-	switch _, err := reviewer.New(s, "."); {
+	switch _, err := app.Reviewer(s, "."); {
 	case err != nil:
 		e.note(Fault, "reviewer", "%v", err)
 	case s.Reviewer == "claude":
@@ -82,7 +83,7 @@ func Examine(ctx context.Context, root string) []Result {
 }
 
 func (e *exam) settings() *config.Config {
-	s, err := config.ForRepo(e.root)
+	s, err := app.Settings(e.root)
 	switch {
 	case err != nil:
 		for line := range strings.Lines(err.Error()) {
@@ -96,7 +97,7 @@ func (e *exam) settings() *config.Config {
 	for _, warning := range s.Warnings {
 		e.note(Warning, "settings", "%s", warning)
 	}
-	if _, err := claudecode.ReadDenials(&change.Change{Root: e.root}); err != nil {
+	if _, err := claudecode.ReadDenials(e.ctx, &change.Change{Root: e.root}); err != nil {
 		e.note(Fault, "deny rules", "%v", err)
 	}
 	return s

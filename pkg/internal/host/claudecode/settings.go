@@ -3,6 +3,7 @@ package claudecode
 
 import (
 	"cmp"
+	"context"
 	"os"
 	"path"
 	"path/filepath"
@@ -11,7 +12,9 @@ import (
 
 	"github.com/tidwall/gjson"
 
+	"blind-review/pkg/internal/access"
 	"blind-review/pkg/internal/base/git"
+	"blind-review/pkg/internal/base/glob"
 	"blind-review/pkg/internal/base/store"
 	"blind-review/pkg/internal/change"
 	"blind-review/pkg/internal/config"
@@ -36,25 +39,9 @@ func ReadSettings(path string) (gjson.Result, error) {
 	return config.Object(data, path)
 }
 
-// Denials are the organisation's, the user's and the project's Read deny rules, as globs from the root of a change.
-// A restricted reviewer loads no settings, so it has to be handed them.
-type Denials []string
-
-// Covers reports whether a rule closes the file at the slash path p. Like Claude Code, it ignores
-// letter case and takes braces, and a ! or ^ that opens a class, for themselves; it also tries their usual meaning.
-func (d Denials) Covers(p string) bool {
-	p = strings.ToLower(p)
-	return slices.ContainsFunc(d, func(glob string) bool {
-		glob = "/" + strings.ToLower(glob)
-		return change.Match(glob, p) || strings.ContainsAny(glob, "{[") && change.Match(plainMarks.Replace(glob), p)
-	})
-}
-
-var plainMarks = strings.NewReplacer(`\\`, `\\`, `\[`, `\[`, `\{`, `\{`, `\}`, `\}`, "{", `\{`, "}", `\}`, "[!", `[\!`, "[^", `[\^`)
-
 // ReadDenials gathers the rules that bear on a change. A rule that the change itself removes still holds.
 // Settings that cannot be read are an error, since they might hold rules.
-func ReadDenials(c *change.Change) (Denials, error) {
+func ReadDenials(ctx context.Context, c *change.Change) (access.Denials, error) {
 	projects := []string{c.Root}
 	if dir := os.Getenv("CLAUDE_PROJECT_DIR"); dir != "" {
 		projects = append(projects, change.Real(dir))
@@ -78,7 +65,7 @@ func ReadDenials(c *change.Change) (Denials, error) {
 	if err != nil {
 		return nil, err
 	}
-	var d Denials
+	var d denials
 	for _, project := range slices.Compact(projects) {
 		// Claude Code may let one managed source displace another. The rules of all are kept.
 		for _, m := range managed {
@@ -98,35 +85,38 @@ func ReadDenials(c *change.Change) (Denials, error) {
 			}
 			d.add(settings, c.Root, project, project)
 			if rel, _ := change.Within(c.Root, file); c.File(rel) != nil {
-				before, _ := config.Object(c.File(rel).Base, file)
+				data, _ := c.Before(ctx, rel)
+				before, _ := config.Object(data, file)
 				d.add(before, c.Root, project, project)
 			}
 		}
 	}
 	slices.Sort(d)
-	return slices.Compact(d), nil
+	return access.Denials(slices.Compact(d)), nil
 }
 
-func (d *Denials) add(settings gjson.Result, root, cwd, source string) {
+type denials []string
+
+func (d *denials) add(settings gjson.Result, root, cwd, source string) {
 	for _, rule := range denyRules(settings) {
-		glob, ok := readRule(rule.Str)
+		pattern, ok := readRule(rule.Str)
 		switch {
 		case !ok:
-		case glob == "" || glob == "*":
+		case pattern == "" || pattern == "*":
 			*d = append(*d, "**")
-		case strings.HasPrefix(glob, "//"):
-			*d = append(*d, fromRoot(root, "/", glob[2:])...)
-			*d = append(*d, fromRoot(root, "/", filepath.ToSlash(change.Real(glob[1:])))...)
-		case strings.HasPrefix(glob, "~/"):
-			*d = append(*d, fromRoot(root, change.Real(store.Home()), glob[2:])...)
-		case strings.HasPrefix(glob, "/"):
-			*d = append(*d, fromRoot(root, source, glob[1:])...)
+		case strings.HasPrefix(pattern, "//"):
+			*d = append(*d, fromRoot(root, "/", pattern[2:])...)
+			*d = append(*d, fromRoot(root, "/", filepath.ToSlash(change.Real(pattern[1:])))...)
+		case strings.HasPrefix(pattern, "~/"):
+			*d = append(*d, fromRoot(root, change.Real(store.Home()), pattern[2:])...)
+		case strings.HasPrefix(pattern, "/"):
+			*d = append(*d, fromRoot(root, source, pattern[1:])...)
 		default:
-			glob = strings.TrimPrefix(glob, "./")
-			if folder, all := strings.CutSuffix(glob, "/**"); all && !strings.Contains(folder, "/") {
-				glob = "**/" + glob // Claude Code finds a lone folder name at any depth
+			pattern = strings.TrimPrefix(pattern, "./")
+			if folder, all := strings.CutSuffix(pattern, "/**"); all && !strings.Contains(folder, "/") {
+				pattern = "**/" + pattern // Claude Code finds a lone folder name at any depth
 			}
-			*d = append(*d, fromRoot(root, cwd, change.Anchor(glob))...)
+			*d = append(*d, fromRoot(root, cwd, glob.FromRoot(pattern))...)
 		}
 	}
 }
@@ -144,42 +134,37 @@ func denyRules(settings gjson.Result) (rules []gjson.Result) {
 }
 
 // readRule returns the pattern of a rule that bears on the Read tool. It is empty if the rule denies the whole tool.
-func readRule(rule string) (glob string, ok bool) {
+func readRule(rule string) (pattern string, ok bool) {
 	if wholeTool, _ := path.Match(rule, "Read"); wholeTool { // such as "*"
 		return "", true
 	}
-	glob, ok = strings.CutPrefix(strings.TrimSpace(rule), "Read(")
-	glob = strings.TrimSuffix(glob, ")")
+	pattern, ok = strings.CutPrefix(strings.TrimSpace(rule), "Read(")
+	pattern = strings.TrimSuffix(pattern, ")")
 	// A rule has a layer of escapes of its own, over those of its pattern.
-	glob = strings.ReplaceAll(strings.NewReplacer(`\(`, "(", `\)`, ")").Replace(glob), `\\`, `\`)
-	if bare := strings.TrimRight(glob, " "); bare != "" && !strings.HasSuffix(bare, `\`) { // as in .gitignore
-		glob = bare
+	pattern = strings.ReplaceAll(strings.NewReplacer(`\(`, "(", `\)`, ")").Replace(pattern), `\\`, `\`)
+	if bare := strings.TrimRight(pattern, " "); bare != "" && !strings.HasSuffix(bare, `\`) { // as in .gitignore
+		pattern = bare
 	}
-	return glob, ok
-}
-
-// EscapeGlob returns the glob that matches only the path p.
-func EscapeGlob(p string) string {
-	return strings.NewReplacer(`\`, `\\`, "*", `\*`, "?", `\?`, "[", `\[`, "]", `\]`, "{", `\{`, "}", `\}`).Replace(p)
+	return pattern, ok
 }
 
 // fromRoot rewrites a glob that starts in dir as the globs that mean the same from root, if any do.
-func fromRoot(root, dir, glob string) []string {
+func fromRoot(root, dir, pattern string) []string {
 	segments := func(p string) []string { return strings.FieldsFunc(p, func(r rune) bool { return r == '/' }) }
-	var walk func(pattern, folders []string) []string
-	walk = func(pattern, folders []string) []string {
+	var walk func(parts, folders []string) []string
+	walk = func(parts, folders []string) []string {
 		switch {
-		case len(pattern) == 0:
+		case len(parts) == 0:
 			return []string{"**"} // the rule covers a folder around the root
 		case len(folders) == 0:
-			return []string{strings.Join(pattern, "/")}
-		case pattern[0] == "**":
-			return append(walk(pattern[1:], folders), walk(pattern, folders[1:])...)
+			return []string{strings.Join(parts, "/")}
+		case parts[0] == "**":
+			return append(walk(parts[1:], folders), walk(parts, folders[1:])...)
 		}
-		if (Denials{pattern[0]}).Covers(folders[0]) {
-			return walk(pattern[1:], folders[1:])
+		if (access.Denials{parts[0]}).Covers(folders[0]) {
+			return walk(parts[1:], folders[1:])
 		}
 		return nil
 	}
-	return walk(segments(path.Join(EscapeGlob(filepath.ToSlash(dir)), glob)), segments(filepath.ToSlash(root)))
+	return walk(segments(path.Join(glob.Escape(filepath.ToSlash(dir)), pattern)), segments(filepath.ToSlash(root)))
 }

@@ -3,6 +3,8 @@ package claudecode
 import (
 	"testing"
 
+	"blind-review/pkg/internal/access"
+
 	"github.com/tidwall/gjson"
 )
 
@@ -13,8 +15,8 @@ func TestRulesThatCloseAFile(t *testing.T) {
 		`{"permissions":{"deny":["Read(//[!x]rv/App/key.py)"]}}`:                        true,
 		`{"permissions":{"deny":["Read(//[x]rv/app/key.py)"]}}`:                         false,
 	} {
-		var d Denials
-		if d.add(gjson.Parse(settings), "/srv/app", "/srv/app", "/srv/app"); d.Covers("key.py") != want {
+		var d denials
+		if d.add(gjson.Parse(settings), "/srv/app", "/srv/app", "/srv/app"); access.Denials(d).Covers("key.py") != want {
 			t.Errorf("%s gave %q", settings, d)
 		}
 	}

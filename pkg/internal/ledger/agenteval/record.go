@@ -4,11 +4,10 @@ package agenteval
 
 import (
 	"cmp"
-	"fmt"
 	"slices"
 	"strings"
 
-	"blind-review/pkg/internal/base/store"
+	"blind-review/pkg/internal/review"
 )
 
 // Agent is our name on the runs that we write. Older records say "blind-review".
@@ -89,7 +88,7 @@ type Run struct {
 
 // Identify gives the run the id that the format derives from its fields.
 func (r *Run) Identify() {
-	r.ID = store.Key(fmt.Sprintf("%s|%s|%s|%s|%d", r.Repo, r.BaseSHA, r.HeadSHA, r.InputSHA256, r.StartedAt))
+	r.ID = review.RunID(r.Repo, r.BaseSHA, r.HeadSHA, r.InputSHA256, r.StartedAt)
 }
 
 // SetSession names the Claude Code session that the run was part of, if there was one.
@@ -133,7 +132,7 @@ type Finding struct {
 
 // Identify gives the finding the id that the format derives from its fields and its unit's hash.
 func (f *Finding) Identify(unitHash string) {
-	f.ID = store.Key(fmt.Sprintf("%s|%s|%s|%s%d|%s", f.RunID, f.Path, unitHash, f.Side, f.Line, f.Claim))
+	f.ID = review.FindingID(f.RunID, f.Path, unitHash, f.Side, f.Line, f.Claim)
 }
 
 // Status is that of the verdict that stands, or Open.

@@ -51,7 +51,7 @@ func writeSent(out, repo, base string, set *exhibit.Set, units []exhibit.Page) e
 		if g.Err == nil {
 			words = skipped(change.Skip(g.Reason))
 		}
-		if g.Reason == string(change.TooLarge) && isLargeBinary(context.Background(), repo, base, g.Path) {
+		if g.Skip == change.TooLarge && isLargeBinary(context.Background(), repo, base, g.Path) {
 			words = skippedBinary
 		}
 		m.Files = append(m.Files, Entry{Path: g.Path, Action: words})

@@ -4,13 +4,11 @@ import (
 	"encoding/json"
 	"errors"
 	"path/filepath"
-	"slices"
 	"strings"
 
 	"blind-review/pkg/internal/base/store"
 	"blind-review/pkg/internal/exhibit"
 	"blind-review/pkg/internal/host/claudecode"
-	"blind-review/pkg/internal/passes"
 	"blind-review/pkg/internal/review"
 	"blind-review/pkg/internal/reviewer"
 )
@@ -50,7 +48,7 @@ type unitFinding struct {
 func writeMechanical(dir string, r *review.Result) error {
 	var units []exhibit.Page
 	cost := r.Cost // the whole review's, as in the ledger's record with the same id
-	calls := slices.DeleteFunc(slices.Clone(r.Calls), func(c *review.Call) bool { return c.Pass != passes.Mechanical })
+	calls := r.FirstCalls()
 	for _, c := range calls {
 		units = append(units, c.Page)
 	}

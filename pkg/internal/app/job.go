@@ -1,0 +1,62 @@
+package app
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"path/filepath"
+
+	"blind-review/pkg/internal/change"
+	"blind-review/pkg/internal/config"
+	"blind-review/pkg/internal/ledger"
+	"blind-review/pkg/internal/review"
+	"blind-review/pkg/internal/reviewer"
+)
+
+// defaultJobs is how many calls are made at once unless the user says otherwise.
+const defaultJobs = 4
+
+// Job is one review to run.
+type Job struct {
+	Change     *change.Change
+	Settings   *config.Config
+	Session    string // the host's id for it; empty outside one
+	Out        string // the run's own folder, if any
+	Jobs       int
+	Background bool // nobody is waiting
+	DryRun     bool
+
+	Checks     []*review.Check   // if set, in place of the settings'
+	Reviewer   reviewer.Reviewer // likewise
+	Repetition int
+}
+
+// Run reviews the change. An error is a fault in the set-up. If there is a result beside it, the result names it too.
+func (j Job) Run(ctx context.Context) (result *review.Result, err error) {
+	o := review.Options{
+		Settings: j.Settings, Checks: j.Checks, Reviewer: j.Reviewer, Jobs: cmp.Or(j.Jobs, defaultJobs),
+		Repetition: j.Repetition, Session: j.Session, Out: j.Out,
+	}
+	if o.Checks == nil {
+		if o.Checks, err = Checks(j.Settings); err != nil {
+			return nil, err
+		}
+	}
+	if o.Reviewer == nil && !j.DryRun {
+		if o.Reviewer, err = Reviewer(j.Settings, j.Out); err != nil {
+			return nil, err
+		}
+	}
+	if j.Settings.Reviewer == "relay" && j.Out != "" { // its answers come after this process has gone
+		o.Tree = filepath.Join(j.Out, fmt.Sprintf("tree-%.12s", j.Change.HeadSHA))
+	}
+	if o.Policy, err = Policy(ctx, j.Change); err != nil {
+		return review.Failure(j.Change, j.Settings, err), err
+	}
+	return review.Run(ctx, j.Change, o)
+}
+
+// Record marks the result's dismissed findings, logs it and keeps it for `last`.
+func (j Job) Record(r *review.Result) ledger.Recorded {
+	return ledger.Record(r, ledger.RunInfo{Session: j.Session, Background: j.Background, Pinned: j.Change.Pinned()})
+}

@@ -1,0 +1,159 @@
+package bench
+
+import (
+	"bytes"
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"path/filepath"
+	"slices"
+	"strings"
+	"sync"
+	"unicode/utf8"
+
+	"blind-review/pkg/internal/base/store"
+	"blind-review/pkg/internal/check/pair"
+	"blind-review/pkg/internal/review"
+	"blind-review/pkg/internal/reviewer"
+)
+
+// cache puts each request to the reviewer once for each repetition, whichever arms and cases need it.
+type cache struct {
+	reviewer reviewer.Reviewer
+	dir      string // where answers are kept for a later run; empty under the relay, whose own files do that
+	relay    string // the relay's folder
+
+	mu        sync.Mutex
+	exchanges map[string]*exchange
+}
+
+// exchange is one request and the last answer to it.
+type exchange struct {
+	Answer reviewer.Answer // its cost includes that of the attempts that failed
+	Tree   string          // where the case lay, which an answer may name
+
+	mu       sync.Mutex
+	id       string // as the relay names it
+	pass     string
+	second   bool // it is the rival's second context call
+	sent     int  // characters
+	answered bool
+	resumed  bool // an earlier run paid for it
+	err      error
+}
+
+// client is the cache as one arm of one trial uses it.
+type client struct {
+	*cache
+	tree, treeName string
+
+	mu     sync.Mutex
+	used   []*exchange
+	inputs []string // a hash of each request, whatever the repetition
+}
+
+func (s *client) Ask(ctx context.Context, r reviewer.Request) (reviewer.Answer, error) {
+	second := r.Pass == secondOpinion
+	if second { // no first call has a negative repetition, so the two opinions stay independent
+		r.Pass, r.Repetition = pair.Context, -1-r.Repetition
+	}
+	input := store.Sum(moved(r.JSON(), s.tree, s.treeName))
+	key := store.Key(fmt.Sprintf("%s %d", input, r.Repetition))
+
+	s.cache.mu.Lock()
+	e := s.exchanges[key]
+	if e == nil {
+		e = &exchange{id: r.ID(), pass: r.Pass, second: second, sent: utf8.RuneCountInString(r.System + r.Prompt + string(r.Schema))}
+		s.exchanges[key] = e
+	}
+	s.cache.mu.Unlock()
+	s.mu.Lock()
+	s.used = append(s.used, e)
+	if r.Pass != review.Verifier.Name {
+		s.inputs = append(s.inputs, input)
+	}
+	s.mu.Unlock()
+
+	e.mu.Lock()
+	defer e.mu.Unlock()
+	var paid reviewer.Cost // the pool charges what it is told to the day's budget
+	if !e.answered && !s.recall(e, key, r) {
+		paid = s.ask(ctx, e, key, r)
+	}
+	answer := e.Answer
+	answer.JSON, answer.Cost = moved(answer.JSON, e.Tree, s.tree), paid
+	return answer, e.err
+}
+
+// only is the client as if it had been used for one pass alone.
+func (s *client) only(pass string) *client {
+	used := slices.DeleteFunc(slices.Clone(s.used), func(e *exchange) bool { return e.pass != pass })
+	return &client{cache: s.cache, used: used, inputs: s.inputs}
+}
+
+// recall takes the answer that an earlier run kept.
+func (s *client) recall(e *exchange, key string, r reviewer.Request) bool {
+	var kept exchange
+	if s.dir == "" || store.ReadJSON(filepath.Join(s.dir, key+".json"), &kept) != nil || reviewer.Validate(r.Schema, kept.Answer.JSON) != nil {
+		return false
+	}
+	e.Answer, e.Tree, e.answered, e.resumed, e.err = kept.Answer, kept.Tree, true, true, nil
+	return true
+}
+
+func (s *client) ask(ctx context.Context, e *exchange, key string, r reviewer.Request) (paid reviewer.Cost) {
+	before := e.Answer.Cost
+	e.Answer, e.err = s.reviewer.Ask(ctx, r)
+	paid, e.Tree = e.Answer.Cost, s.tree
+	if e.err == nil {
+		e.err = reviewer.Validate(r.Schema, e.Answer.JSON)
+	}
+	e.answered = e.err == nil
+	if s.relay != "" {
+		if errors.Is(e.err, reviewer.ErrMalformed) { // unwrapped, as asking a file again is of no use
+			e.err = errors.New(e.err.Error() + "; correct " + filepath.Join(s.relay, "answers", e.id+".json"))
+		}
+		return paid
+	}
+	e.Answer.Cost.Add(before)
+	e.Answer.Argv = nil
+	if e.answered {
+		// An answer that cannot be kept still counts. It would only be paid for again on a resume.
+		_ = store.WriteJSON(filepath.Join(s.dir, key+".json"), e)
+	}
+	return paid
+}
+
+// moved rewrites one folder's path as another's inside JSON text.
+func moved(data []byte, from, to string) []byte {
+	if from == "" || from == to {
+		return data
+	}
+	inner := func(s string) []byte { return []byte(strings.TrimSuffix(canonical.quote(s)[1:], `"`)) }
+	return bytes.ReplaceAll(data, inner(from), inner(to))
+}
+
+// Spend is what a set of calls came to.
+type Spend struct {
+	reviewer.Cost
+	Sent     int `json:"characters_sent"` // system prompt, prompt and schema; not what a reviewer reads with its tools
+	Received int `json:"characters_received"`
+}
+
+// spend adds up the exchanges, each once.
+func spend(exchanges []*exchange) (s Spend) {
+	seen := map[*exchange]bool{}
+	for _, e := range exchanges {
+		if seen[e] {
+			continue
+		}
+		seen[e] = true
+		var compact bytes.Buffer
+		_ = json.Compact(&compact, e.Answer.JSON)
+		s.Add(e.Answer.Cost)
+		s.Sent += e.sent * e.Answer.Cost.Calls
+		s.Received += utf8.RuneCount(compact.Bytes())
+	}
+	return s
+}

@@ -1,0 +1,76 @@
+// Package probes gates a merge on several reviews that each ask one question. It also keeps their record: one JSON
+// file for each probe, a report that is rendered from them, and the gate's decision.
+package probes
+
+import (
+	"context"
+	"embed"
+	"fmt"
+	"slices"
+
+	"blind-review/pkg/internal/access"
+	"blind-review/pkg/internal/exhibit"
+	"blind-review/pkg/internal/review"
+)
+
+const maxCalls = 12 // for all the probes together
+
+//go:embed prompts
+var prompts embed.FS
+
+func prompt(name string) string {
+	text, err := prompts.ReadFile("prompts/" + name)
+	if err != nil {
+		panic(err) // the names are ours
+	}
+	return string(text)
+}
+
+// Check runs the project's probes side by side. Their claims are neither verified nor merged.
+var Check = WithCoverage(nil)
+
+// WithCoverage is Check with the test-coverage probe told what a profile shows, unless that is nil.
+func WithCoverage(measure Measure) *review.Check {
+	return &review.Check{
+		Name: "probes",
+		Doc:  "ask of the change's behaviour, tests, project rules and impact",
+		Ready: func(ctx context.Context, r *review.Review) error {
+			probes, _, err := load(ctx, r)
+			if err == nil && measure != nil && !slices.ContainsFunc(probes, func(p *probe) bool { return p.name == testCoverage }) {
+				return fmt.Errorf("--coverage is for the %s probe, which this project has switched off; leave the flag out", testCoverage)
+			}
+			return err
+		},
+		Run: func(ctx context.Context, r *review.Review) error { return run(ctx, r, measure) },
+	}
+}
+
+func run(ctx context.Context, r *review.Review, measure Measure) error {
+	probes, warnings, err := load(ctx, r)
+	if err != nil {
+		return err
+	}
+	r.Warn(warnings...)
+	var calls []*review.Call
+	for _, p := range probes {
+		pass := &review.Pass{
+			Name: p.name, Group: "probes", System: p.checklist + "\n" + prompt("probe.md"), Listing: exhibit.Full, Tree: access.AsWritten,
+			WholeFiles: true, Admit: func(_ context.Context, c *review.Located) bool { return p.admit(r, c) },
+		}
+		if p.use == "optional" {
+			pass.Role = review.Optional
+		}
+		if p.name == testCoverage && measure != nil {
+			pass.Brief = measure.brief
+		}
+		calls = append(calls, r.Plan(pass, r.Set.Files, max(1, maxCalls/len(probes)))...)
+	}
+	r.ReportEach(r.Find(ctx, calls))
+	for _, p := range probes {
+		if p.unruled > 0 {
+			r.Warn(fmt.Sprintf("%s named no real rule in %d of its claims, which were dropped; `blind-review last --sent --format json` shows them", p.name, p.unruled))
+		}
+	}
+	r.Warn(measure.doubts(r.Set.Files)...)
+	return nil
+}

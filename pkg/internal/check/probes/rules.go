@@ -1,0 +1,105 @@
+package probes
+
+import (
+	"fmt"
+	"os"
+	"path"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"blind-review/pkg/internal/access"
+	"blind-review/pkg/internal/base/inert"
+	"blind-review/pkg/internal/base/lines"
+	"blind-review/pkg/internal/change"
+	"blind-review/pkg/strip"
+)
+
+const (
+	rulesDir      = projectDir + "/rules"
+	rulesVariable = "CODE_REVIEW_RULES_DIR"
+	maxRules      = 64 << 10 // bytes, which go with every call of the probe
+)
+
+// giveRules adds the project's rules to a probe's checklist, or else the built-in ones.
+func (p *project) giveRules(to *probe) error {
+	files, err := p.ruleFiles()
+	if err != nil {
+		return err
+	}
+	own := len(files) > 0
+	if !own {
+		files = []projectFile{{"built-in", []byte(prompt("rules.md"))}}
+	}
+	to.rules = &rules{}
+	var b strings.Builder
+	for _, f := range files {
+		data, err := strip.Decode(f.data)
+		if err != nil {
+			return fmt.Errorf("the rule file %s is not text; save it as UTF-8, or move it out of the folder", f.path)
+		}
+		text := lines.Split([]byte(strings.ReplaceAll(strings.ReplaceAll(string(data), "\r\n", "\n"), "\r", "\n")))
+		for i := range text {
+			text[i] = inert.Code(strings.TrimRight(text[i], " \t"))
+		}
+		body := strings.TrimSpace(strings.Join(text, "\n"))
+		if body == "" {
+			return fmt.Errorf("the rule file %s is empty; write the rule in it, or remove it", f.path)
+		}
+		ids := ruleIDs(f.path, body)
+		to.rules.ids = append(to.rules.ids, ids...)
+		if own {
+			to.rules.text, to.rules.files = to.rules.text+body+"\n", append(to.rules.files, stem(f.path))
+		}
+		fmt.Fprintf(&b, "\n=== Rule ids: %s\n%s\n", strings.Join(ids, ", "), body)
+	}
+	if b.Len() > maxRules {
+		return fmt.Errorf("the project's rules come to %d KB, over the limit of %d KB; shorten them", b.Len()>>10, maxRules>>10)
+	}
+	to.checklist += b.String()
+	return nil
+}
+
+// ruleFiles reads the folder that the environment names, or else the project's.
+func (p *project) ruleFiles() ([]projectFile, error) {
+	from, dir, named := p, rulesDir, os.Getenv(rulesVariable)
+	if named != "" {
+		abs := filepath.Clean(named)
+		if !filepath.IsAbs(abs) {
+			abs = filepath.Join(p.change.Root, abs)
+		}
+		var inside bool
+		if dir, inside = change.Within(p.change.Root, abs); !inside {
+			abs = change.Real(abs)
+			dir, inside = change.Within(p.change.Root, abs)
+		}
+		if !inside || dir == "." {
+			from, dir = &project{ctx: p.ctx, change: &change.Change{Root: filepath.Dir(abs)}}, filepath.Base(abs)
+		}
+	}
+	files, err := from.folder(dir, isRuleFile)
+	switch {
+	case err != nil:
+		return nil, err
+	case len(files) == 0 && named != "":
+		return nil, fmt.Errorf("%s is %s, which is not a folder with rule files in it; correct it, or unset it", rulesVariable, named)
+	case len(files) == 0:
+		if names, _ := list(p.change.Root, dir); !slices.ContainsFunc(names, isRuleFile) && len(names) > 0 {
+			p.warn("%s has no rule file, so the built-in rules apply", dir)
+		}
+	}
+	for _, f := range files {
+		if from == p && p.policy.Refuse(p.ctx, f.path, f.data) != "" {
+			return nil, fmt.Errorf("a Read deny rule covers the rule file %s, or it holds a secret; lift the rule, move the file, or switch %s off", f.path, repoGuard)
+		}
+	}
+	return files, nil
+}
+
+// isRuleFile passes over what editors and systems leave in a folder, its README, and secrets.
+func isRuleFile(name string) bool {
+	base := strings.ToLower(path.Base(name))
+	return !strings.HasPrefix(base, ".") && !strings.HasSuffix(base, "~") && !access.IsSecret(name) &&
+		!slices.Contains([]string{"readme", "thumbs", "desktop"}, strings.TrimSuffix(base, path.Ext(base))) &&
+		!slices.Contains([]string{".bak", ".orig", ".swp"}, path.Ext(base))
+}
