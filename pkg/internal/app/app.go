@@ -17,7 +17,6 @@ import (
 	"blind-review/pkg/internal/config"
 	"blind-review/pkg/internal/host/claudecode"
 	"blind-review/pkg/internal/review"
-	"blind-review/pkg/internal/reviewer"
 )
 
 // checks run in this order, each with the time and money that those before it have left.
@@ -51,9 +50,6 @@ func Settings(root string) (*config.Config, error) {
 	_, unknown := Checks(s)
 	return s, errors.Join(err, unknown)
 }
-
-// Reviewer returns the one that the settings name. The relay keeps its files in out.
-func Reviewer(s *config.Config, out string) (reviewer.Reviewer, error) { return reviewer.New(s, out) }
 
 // Policy says what may be read of a change's tree, under the deny rules of the user's agent.
 func Policy(ctx context.Context, c *change.Change) (*access.Policy, error) {

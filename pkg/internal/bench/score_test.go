@@ -22,7 +22,7 @@ func TestScoresByPosition(t *testing.T) {
 		{at("a", "+", 9, review.High), at("a", "+", 22, review.High), at("a", "+", 31, review.Medium)},
 		{at("a", "+", 11, review.High), at("a", "-", 20, review.High), at("b", "+", 20, review.High)},
 	} {
-		trials = append(trials, &trial{Case: c, looks: []*armResult{{findings: findings, files: []string{"a", "b", "c"}, client: &client{}}}})
+		trials = append(trials, &trial{Case: c, results: []*armResult{{findings: findings, files: []string{"a", "b", "c"}, client: &client{}}}})
 	}
 	// Overlap: a has (1/5 + 0 + 0)/3, b has (1 + 0 + 0)/3, and c, never flagged, has 1.
 	got, _ := json.Marshal(view{}.scores(trials))

@@ -152,7 +152,8 @@ func TestReadAndReadBase(t *testing.T) {
 		{pinned, "dir/c.py", "c\n", "c\n"},
 		{whole, "a.py", "topic\n", "topic\n"},
 	} {
-		base, head := side(tc.c.ReadBase(t.Context(), tc.path)), side(tc.c.Read(t.Context(), tc.path))
+		before, _ := tc.c.Before(t.Context(), tc.path)
+		base, head := side(before), side(tc.c.Read(t.Context(), tc.path))
 		if base != tc.base || head != tc.head {
 			t.Errorf("%s in %s is %q then %q, want %q then %q", tc.path, tc.c.Target, base, head, tc.base, tc.head)
 		}

@@ -34,7 +34,7 @@ func expectJSON(t *testing.T, json string, want map[string]string) {
 
 func TestSARIFResults(t *testing.T) {
 	log := sarifOf(t, &review.Result{
-		State: review.Reviewed, Repo: "/home/dev/shop", Refuted: []review.Finding{{Claim: "refuted"}}, Control: []review.Finding{{Claim: "control"}},
+		State: review.Reviewed, Repo: "/home/dev/shop", Refuted: []review.Finding{{Claim: "refuted"}}, Advisory: []review.Finding{{Claim: "control"}},
 		Findings: []review.Finding{
 			{Bucket: pair.Divergence, Path: "a.py", Side: "+", Line: 4, Severity: review.High, Fingerprint: "f1", Claim: "see [this](1) <img src=x> {0} f({x}) \x1b[2J",
 				Comment: &review.Comment{Quote: review.Quote{Path: "b.py", Line: 3, Quote: "# never empty"}}},

@@ -5,7 +5,9 @@ import (
 	"strings"
 	"testing"
 
+	"blind-review/pkg/internal/access"
 	"blind-review/pkg/internal/change"
+	"blind-review/pkg/internal/check/pair"
 	"blind-review/pkg/internal/config"
 	"blind-review/pkg/internal/report"
 	"blind-review/pkg/internal/review"
@@ -35,7 +37,7 @@ func FuzzAnswers(f *testing.F) {
 	f.Add(`{"findings":[],"Findings":[{"path":"a.py","side":"?","line":1,"claim":"c","severity":"\u001b"}]}`, `{"verdicts":[]}`)
 	f.Fuzz(func(t *testing.T, findings, verdicts string) {
 		c := &change.Change{Root: w.Dir, Files: []change.File{{Path: "a.py", Base: []byte("x = 1\n"), Head: []byte("# safe\nx = f(y)\n")}}}
-		r := review.Run(t.Context(), c, review.Options{Settings: config.Default(), Passes: passes.Pair(false, false), Reviewer: canned{findings, verdicts}, Jobs: 2})
+		r, _ := review.Run(t.Context(), c, review.Options{Settings: config.Default(), Checks: []*review.Check{pair.Check}, Reviewer: canned{findings, verdicts}, Jobs: 2, Policy: access.NewPolicy(t.Context(), c, nil)})
 		for _, found := range r.Findings {
 			if found.Path != "a.py" || found.Line < 1 || found.Line > 2 || found.Severity.Rank() == 0 || found.Side != "+" && found.Side != "-" {
 				t.Fatalf("kept %+v", found)

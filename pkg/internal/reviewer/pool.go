@@ -69,7 +69,6 @@ func (p *Pool) call(ctx context.Context, c *Call) {
 	}
 	var cost Cost
 	defer func() { p.release(share, cost.USD) }()
-	relayDir, relayed := p.reviewer.(relay)
 	for range 2 {
 		c.Err = context.Cause(ctx)
 		if c.Err != nil {
@@ -85,9 +84,8 @@ func (p *Pool) call(ctx context.Context, c *Call) {
 		if !errors.Is(c.Err, ErrMalformed) {
 			return
 		}
-		if relayed {
-			_, answer := relayDir.files(c.Request)
-			c.Err = fmt.Errorf("%w; correct %s", c.Err, answer)
+		if c.Answer.File != "" { // asking a file again is of no use
+			c.Err = fmt.Errorf("%w; correct %s", c.Err, c.Answer.File)
 			return
 		}
 		if share-cost.USD < leastCall {

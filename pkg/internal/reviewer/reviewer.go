@@ -11,7 +11,6 @@ import (
 
 	"blind-review/pkg/internal/access"
 	"blind-review/pkg/internal/base/store"
-	"blind-review/pkg/internal/config"
 )
 
 // Request is one question. Its JSON is what the command and relay reviewers are given.
@@ -49,7 +48,9 @@ type Answer struct {
 	Version string   // of the CLI
 	Argv    []string // of the program that was run
 
-	Asked, Answered time.Time // set only where the exchange outlives the process
+	// Set only where the exchange outlives the process.
+	Asked, Answered time.Time
+	File            string // that holds the answer
 }
 
 // Cost is what one or more calls used. Only the claude reviewer reports money.
@@ -89,23 +90,5 @@ var (
 	ErrMalformed = errors.New("the reviewer's answer was not in the form asked for")
 )
 
-// New returns the reviewer that the settings name. The relay keeps its files in out.
-func New(c *config.Config, out string) (Reviewer, error) {
-	switch c.Reviewer {
-	case "claude":
-		return &claude{model: c.Model, effort: c.Effort}, nil
-	case "codex":
-		return &codex{model: c.Model, effort: c.Effort}, nil
-	case "command":
-		if len(c.Command) == 0 {
-			return nil, errors.New("the command reviewer has no program; name one with `blind-review config set command PROGRAM`")
-		}
-		return command(c.Command), nil
-	case "relay":
-		if out == "" {
-			return nil, errors.New("the relay reviewer needs a folder for its requests; add --out DIR")
-		}
-		return relay(out), nil
-	}
-	return nil, fmt.Errorf("there is no reviewer named %q; see `blind-review config`", c.Reviewer)
-}
+// ID names a request by its content and its repetition.
+func (r Request) ID() string { return store.Key(fmt.Sprintf("%s%d", r.JSON(), r.Repetition)) }

@@ -1,6 +1,7 @@
 package reviewer
 
 import (
+	"bytes"
 	"cmp"
 	"encoding/json"
 	"fmt"
@@ -10,6 +11,7 @@ import (
 	"github.com/google/jsonschema-go/jsonschema"
 
 	"blind-review/pkg/internal/base/inert"
+	"blind-review/pkg/internal/base/text"
 )
 
 // Validate checks an answer against a schema.
@@ -71,4 +73,13 @@ func miscasedKey(s *jsonschema.Schema, value any) (key string) {
 		key = cmp.Or(key, miscasedKey(property, object[name]))
 	}
 	return key
+}
+
+// Unwrap takes an answer out of the encoding or Markdown fence that it may have been saved in.
+func Unwrap(data []byte) []byte {
+	data = bytes.TrimSpace(text.Decode(data))
+	if body, fenced := bytes.CutPrefix(data, []byte("```")); fenced {
+		return bytes.TrimSpace(bytes.TrimSuffix(bytes.TrimPrefix(body, []byte("json")), []byte("```")))
+	}
+	return data
 }

@@ -245,7 +245,7 @@ func TestNoBrowserOutlivesARun(t *testing.T) {
 		w.Set("BLIND_REVIEW_BROWSER="+program, "TMPDIR="+w.Path("../tmp"))
 		// Every process of the browser names its profile, which is under this world's TMPDIR.
 		alive := func() (n int) {
-			for _, file := range glob("/proc/[0-9]*/cmdline") {
+			for _, file := range matching("/proc/[0-9]*/cmdline") {
 				if strings.Contains(w.Read(file), w.Base+"/") {
 					n++
 				}

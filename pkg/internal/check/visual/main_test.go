@@ -133,11 +133,11 @@ func wantCalls(w *repotest.World, want int) []reviewer.Request {
 	return sent
 }
 
-func glob(elem ...string) []string {
+func matching(elem ...string) []string {
 	paths, _ := filepath.Glob(filepath.Join(elem...))
 	return paths
 }
 
 func stateFiles(w *repotest.World, pattern string) []string {
-	return glob(w.Home, ".local/share/blind-review/critic/sessions/*", pattern)
+	return matching(w.Home, ".local/share/blind-review/critic/sessions/*", pattern)
 }

@@ -116,7 +116,7 @@ func TestMapStaysInBounds(t *testing.T) {
 		expect(w, critique(), 2, want, "!VISUAL_")
 	}
 	wantCalls(w, 0)
-	if len(glob(w.Base, "bin/*.started")) > 0 {
+	if len(matching(w.Base, "bin/*.started")) > 0 {
 		t.Error("the browser was started")
 	}
 	point(`{"file": "design/link.png"}`)

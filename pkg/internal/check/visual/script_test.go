@@ -75,7 +75,7 @@ func scriptSave(ts *testscript.TestScript, _ bool, args []string) {
 
 func scriptAsked(ts *testscript.TestScript, _ bool, args []string) {
 	calls := 0
-	for _, path := range glob(ts.Getenv("WORK"), "reviewer", "sent", "*") {
+	for _, path := range matching(ts.Getenv("WORK"), "reviewer", "sent", "*") {
 		if gjson.Get(ts.ReadFile(path), "pass").Str == "visual" {
 			calls++
 		}
@@ -96,7 +96,7 @@ func scriptRelay(ts *testscript.TestScript, _ bool, args []string) {
 	out := ts.MkAbs(args[0])
 	left, err := strconv.Atoi(args[1])
 	ts.Check(err)
-	requests := glob(out, "requests", "*.json")
+	requests := matching(out, "requests", "*.json")
 	for _, path := range requests {
 		answer := filepath.Join(out, "answers", filepath.Base(path))
 		if _, err := os.Stat(answer); err == nil || left == 0 {
@@ -123,7 +123,7 @@ func judgePreferring(better []byte) func(images []string) map[string]any {
 func scriptIdle(ts *testscript.TestScript, _ bool, args []string) {
 	duration, err := time.ParseDuration(args[0])
 	ts.Check(err)
-	for _, file := range glob(ts.Getenv("DATA"), "critic", "sessions", "*", "rounds.json") {
+	for _, file := range matching(ts.Getenv("DATA"), "critic", "sessions", "*", "rounds.json") {
 		ts.Check(os.Chtimes(file, time.Time{}, time.Now().Add(-duration)))
 	}
 }

@@ -16,6 +16,7 @@ import (
 
 	"blind-review/pkg/internal/config"
 	"blind-review/pkg/internal/reviewer"
+	"blind-review/pkg/internal/reviewer/claude"
 )
 
 // The tools that the CLI adds by itself. Neither reads anything.
@@ -60,7 +61,7 @@ func record(ctx context.Context, s *config.Config, request reviewer.Request) (bo
 	go func() { _ = server.Serve(listener) }()
 	defer func() { _ = server.Close() }()
 
-	answer, err = reviewer.Recorded(s, "http://"+listener.Addr().String()).Ask(ctx, request)
+	answer, err = claude.Recorded(s, "http://"+listener.Addr().String()).Ask(ctx, request)
 	mu.Lock()
 	defer mu.Unlock()
 	if len(seen) == 0 {

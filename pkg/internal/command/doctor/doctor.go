@@ -24,6 +24,8 @@ import (
 	"blind-review/pkg/internal/ledger"
 	"blind-review/pkg/internal/review"
 	"blind-review/pkg/internal/reviewer"
+	"blind-review/pkg/internal/reviewer/claude"
+	"blind-review/pkg/internal/reviewer/codex"
 )
 
 // Level is how much a result matters.
@@ -66,7 +68,7 @@ func Examine(ctx context.Context, root string) []Result {
 	case s.Reviewer == "claude":
 		e.claude()
 	case s.Reviewer == "codex":
-		if version, err := reviewer.CodexVersion(ctx); err != nil {
+		if version, err := codex.Version(ctx); err != nil {
 			e.note(Fault, "reviewer", "%v", err)
 		} else {
 			e.note(OK, "reviewer", "codex %s (login not tried; it reports no price, so the budgets do not limit it)", version)
@@ -171,12 +173,12 @@ func (e *exam) claude() {
 		e.note(Fault, "reviewer", "`claude --version` failed (%v); reinstall Claude Code", err)
 		return
 	}
-	if reviewer.OlderThanMin(version) {
-		e.note(Fault, "reviewer", "claude %s is too old to isolate a reviewer; run `claude update` to get %s or later", version, reviewer.MinClaude)
+	if claude.OlderThanMin(version) {
+		e.note(Fault, "reviewer", "claude %s is too old to isolate a reviewer; run `claude update` to get %s or later", version, claude.MinVersion)
 		return
 	}
 	if help, _ := e.ask("--help"); strings.Contains(help, "--print") {
-		for _, flag := range reviewer.Isolation {
+		for _, flag := range claude.Isolation {
 			if !strings.Contains(help, flag) {
 				e.note(Fault, "reviewer", "claude %s has no %s, so it cannot isolate a reviewer; run `claude update`", version, flag)
 				return

@@ -1,4 +1,4 @@
-package reviewer
+package claude
 
 import (
 	"encoding/json"

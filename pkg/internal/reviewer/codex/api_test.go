@@ -1,4 +1,4 @@
-package reviewer_test
+package codex_test
 
 import (
 	"encoding/json"

@@ -1,4 +1,4 @@
-package reviewer
+package codex
 
 import (
 	"crypto/rand"

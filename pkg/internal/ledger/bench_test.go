@@ -8,13 +8,16 @@ import (
 	"runtime"
 	"testing"
 
-	"blind-review/pkg/internal/app"
+	"blind-review/pkg/internal/reviewer/command"
+
+	"blind-review/pkg/internal/access"
 	"blind-review/pkg/internal/base/store"
 	"blind-review/pkg/internal/change"
+	"blind-review/pkg/internal/check/pair"
 	"blind-review/pkg/internal/config"
 	"blind-review/pkg/internal/ledger/agenteval"
 	"blind-review/pkg/internal/ledger/summary"
-	"blind-review/pkg/internal/reviewer"
+	"blind-review/pkg/internal/review"
 	"blind-review/pkg/internal/testkit/repotest"
 )
 
@@ -59,12 +62,14 @@ func BenchmarkLog100k(b *testing.B) {
 	w.Adopt()
 	history(b, w.Dir, 100_000)
 	settings, _ := config.Load(nil)
-	asker, _ := reviewer.New(settings, "")
+	asker, _ := command.New(settings, "")
 	work, err := change.Whole(context.Background(), w.Dir, []string{w.Path("f0.py")})
 	if err != nil {
 		b.Fatal(err)
 	}
-	r, _ := app.Job{Change: work, Settings: settings, Reviewer: asker}.Run(context.Background())
+	r, _ := review.Run(b.Context(), work, review.Options{
+		Settings: settings, Checks: []*review.Check{pair.Check}, Reviewer: asker, Policy: access.NewPolicy(b.Context(), work, nil),
+	})
 	n := 0
 	for b.Loop() {
 		n++

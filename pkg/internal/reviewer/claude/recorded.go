@@ -1,4 +1,4 @@
-package reviewer
+package claude
 
 import (
 	"fmt"
@@ -6,10 +6,11 @@ import (
 
 	"blind-review/pkg/internal/config"
 	"blind-review/pkg/internal/host/claudecode"
+	"blind-review/pkg/internal/reviewer"
 )
 
 // Recorded is the claude reviewer sent to another address with a dummy key, so that it spends nothing.
-func Recorded(c *config.Config, baseURL string) Reviewer {
+func Recorded(c *config.Config, baseURL string) reviewer.Reviewer {
 	var env []string
 	for _, name := range routes {
 		env = append(env, name+"=")

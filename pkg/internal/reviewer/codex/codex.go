@@ -1,4 +1,5 @@
-package reviewer
+// Package codex asks the headless Codex CLI, on the user's own login.
+package codex
 
 import (
 	"bytes"
@@ -17,6 +18,9 @@ import (
 	"github.com/tidwall/gjson"
 
 	"blind-review/pkg/internal/base/inert"
+	"blind-review/pkg/internal/config"
+	"blind-review/pkg/internal/reviewer"
+	"blind-review/pkg/internal/reviewer/child"
 )
 
 // minCodex is the oldest Codex CLI that is known to isolate a reviewer.
@@ -24,7 +28,6 @@ const minCodex = "0.177.3"
 
 const updateCodex = "run `npm install -g @openai/codex` to get " + minCodex + " or later"
 
-// codex is the headless Codex CLI on the user's own login.
 type codex struct {
 	model, effort string
 
@@ -32,9 +35,14 @@ type codex struct {
 	version string // once it has been found new enough
 }
 
-// CodexVersion returns the version of the Codex CLI on PATH, or why it cannot serve as a reviewer.
-func CodexVersion(ctx context.Context) (string, error) {
-	out, errorLine, err := child{argv: []string{"codex", "--version"}}.run(ctx)
+// New returns the reviewer.
+func New(s *config.Config, _ string) (reviewer.Reviewer, error) {
+	return &codex{model: s.Model, effort: s.Effort}, nil
+}
+
+// Version returns the version of the Codex CLI on PATH, or why it cannot serve as a reviewer.
+func Version(ctx context.Context) (string, error) {
+	out, errorLine, err := child.Program{Argv: []string{"codex", "--version"}}.Run(ctx)
 	version := regexp.MustCompile(`\d+\.\d+\.\d+`).FindString(string(out))
 	switch {
 	case errors.Is(err, exec.ErrNotFound):
@@ -59,7 +67,7 @@ func (c *codex) checkedVersion(ctx context.Context) (string, error) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	if c.version == "" {
-		version, err := CodexVersion(ctx)
+		version, err := Version(ctx)
 		if err != nil {
 			return version, err
 		}
@@ -68,7 +76,7 @@ func (c *codex) checkedVersion(ctx context.Context) (string, error) {
 	return c.version, nil
 }
 
-func (c *codex) Ask(ctx context.Context, r Request) (answer Answer, err error) {
+func (c *codex) Ask(ctx context.Context, r reviewer.Request) (answer reviewer.Answer, err error) {
 	answer.Version, err = c.checkedVersion(ctx)
 	if err != nil {
 		return answer, err
@@ -92,15 +100,15 @@ func (c *codex) Ask(ctx context.Context, r Request) (answer Answer, err error) {
 	if err != nil {
 		return answer, fmt.Errorf("cannot prepare a folder for Codex: %w; run `blind-review doctor`%s", err, sandboxHint())
 	}
-	answer.Argv = run.argv
+	answer.Argv = run.Argv
 	if model, named := settings["model"].(string); named {
 		answer.Models = []string{model}
 	}
-	out, errorLine, err := run.run(ctx)
+	out, errorLine, err := run.Run(ctx)
 	text, ending := readCodexEvents(out, &answer)
 	switch kind := ending.Get("type").Str; {
 	case kind == "turn.completed":
-		answer.JSON = unwrap([]byte(text))
+		answer.JSON = reviewer.Unwrap([]byte(text))
 		return answer, nil
 	case ctx.Err() != nil:
 		return answer, context.Cause(ctx)
@@ -113,7 +121,7 @@ func (c *codex) Ask(ctx context.Context, r Request) (answer Answer, err error) {
 }
 
 // readCodexEvents returns the model's last message and the event that ended the turn, and notes the usage in the answer.
-func readCodexEvents(out []byte, a *Answer) (text string, ending gjson.Result) {
+func readCodexEvents(out []byte, a *reviewer.Answer) (text string, ending gjson.Result) {
 	for line := range bytes.Lines(out) {
 		if !json.Valid(line) {
 			continue
@@ -133,7 +141,7 @@ func readCodexEvents(out []byte, a *Answer) (text string, ending gjson.Result) {
 	}
 	// Codex counts cached tokens as part of the input, where Cost counts each token once.
 	read, written := usage.Get("cached_input_tokens").Int(), usage.Get("cache_write_input_tokens").Int()
-	a.Cost = Cost{
+	a.Cost = reviewer.Cost{
 		Calls: 1, InputTokens: max(0, usage.Get("input_tokens").Int()-read-written), OutputTokens: usage.Get("output_tokens").Int(),
 		CacheReadTokens: read, CacheCreationTokens: written,
 	}

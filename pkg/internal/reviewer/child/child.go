@@ -1,4 +1,5 @@
-package reviewer
+// Package child runs a reviewer's program apart from the session that it reviews.
+package child
 
 import (
 	"bytes"
@@ -14,30 +15,29 @@ import (
 	"blind-review/pkg/internal/base/git"
 	"blind-review/pkg/internal/base/inert"
 	"blind-review/pkg/internal/base/proc"
-	"blind-review/pkg/internal/base/text"
 	"blind-review/pkg/internal/host/claudecode"
 )
 
-// child is one run of a reviewer's program.
-type child struct {
-	argv  []string
-	dir   string // empty for an empty folder
-	env   []string
-	stdin []byte
+// Program is one run of a reviewer's program.
+type Program struct {
+	Argv  []string
+	Dir   string // empty for an empty folder
+	Env   []string
+	Stdin []byte
 }
 
-// run returns what the program printed, and the line of its standard error that best explains a failure.
-func (c child) run(ctx context.Context) (stdout []byte, errorLine string, err error) {
-	program, err := exec.LookPath(c.argv[0])
+// Run returns what the program printed, and the line of its standard error that best explains a failure.
+func (c Program) Run(ctx context.Context) (stdout []byte, errorLine string, err error) {
+	program, err := exec.LookPath(c.Argv[0])
 	if err == nil {
 		program, err = filepath.Abs(program) // the child starts elsewhere
 	}
 	if err != nil {
 		return nil, "", fmt.Errorf("%w: %w", exec.ErrNotFound, err)
 	}
-	if c.dir == "" {
+	if c.Dir == "" {
 		var cleanup func()
-		c.dir, cleanup, err = emptyDir()
+		c.Dir, cleanup, err = emptyDir()
 		if err != nil {
 			return nil, "", fmt.Errorf("cannot make a temporary folder: %w", err)
 		}
@@ -45,11 +45,11 @@ func (c child) run(ctx context.Context) (stdout []byte, errorLine string, err er
 	}
 	ctx, cancel := context.WithCancelCause(ctx)
 	defer cancel(nil)
-	cmd := exec.CommandContext(ctx, program, c.argv[1:]...)
+	cmd := exec.CommandContext(ctx, program, c.Argv[1:]...)
 	out, errs := &proc.Capped{Limit: 32 << 20}, &proc.Capped{Limit: 64 << 10}
 	out.Full = func() { cancel(errors.New("it printed over 32 MB")) }
-	cmd.Dir, cmd.Stdin, cmd.Stdout, cmd.Stderr = c.dir, bytes.NewReader(c.stdin), out, errs
-	cmd.Env = slices.Concat(slices.DeleteFunc(os.Environ(), describesSession), c.env, []string{proc.Nested + "=1", "PWD=" + c.dir})
+	cmd.Dir, cmd.Stdin, cmd.Stdout, cmd.Stderr = c.Dir, bytes.NewReader(c.Stdin), out, errs
+	cmd.Env = slices.Concat(slices.DeleteFunc(os.Environ(), describesSession), c.Env, []string{proc.Nested + "=1", "PWD=" + c.Dir})
 	err = proc.Run(cmd)
 	if ctx.Err() != nil {
 		err = context.Cause(ctx)
@@ -83,13 +83,4 @@ func emptyDir() (dir string, cleanup func(), err error) {
 	}
 	dir, err = os.MkdirTemp("", "empty-")
 	return dir, func() { _ = os.RemoveAll(dir) }, err
-}
-
-// unwrap takes an answer out of the encoding or Markdown fence that it may have been saved in.
-func unwrap(data []byte) []byte {
-	data = bytes.TrimSpace(text.Decode(data))
-	if body, fenced := bytes.CutPrefix(data, []byte("```")); fenced {
-		return bytes.TrimSpace(bytes.TrimSuffix(bytes.TrimPrefix(body, []byte("json")), []byte("```")))
-	}
-	return data
 }

@@ -1,4 +1,4 @@
-package reviewer
+package codex
 
 import (
 	"cmp"
@@ -19,6 +19,8 @@ import (
 	"blind-review/pkg/internal/base/text"
 	"blind-review/pkg/internal/change"
 	"blind-review/pkg/internal/config"
+	"blind-review/pkg/internal/reviewer"
+	"blind-review/pkg/internal/reviewer/child"
 )
 
 // No flag keeps the AGENTS.md of Codex's home folder from the model, so each call gets a home of
@@ -154,7 +156,7 @@ func mentionedSkills(prompt string) []table {
 }
 
 // codexChild lays out the home and the working folder of one call. The caller runs cleanup, even after an error.
-func codexChild(user codexUser, settings table, r Request) (c child, cleanup func(), err error) {
+func codexChild(user codexUser, settings table, r reviewer.Request) (c child.Program, cleanup func(), err error) {
 	cleanup = func() {}
 	if err := os.MkdirAll(store.Path("tmp"), 0o700); err != nil {
 		return c, cleanup, err
@@ -165,10 +167,10 @@ func codexChild(user codexUser, settings table, r Request) (c child, cleanup fun
 	}
 	cleanup = func() { _ = os.RemoveAll(home) }
 	direct := strings.Trim(cmp.Or(os.Getenv("NO_PROXY"), os.Getenv("no_proxy"))+",127.0.0.1", ",")
-	c = child{
-		argv: []string{"codex", "exec", "--output-schema", "schema.json"}, dir: filepath.Join(home, "work"),
-		env:   []string{"CODEX_HOME=" + home, "CODEX_SQLITE_HOME=" + home, "NO_PROXY=" + direct, "no_proxy=" + direct},
-		stdin: []byte(strings.ToValidUTF8(r.Prompt, "\ufffd")),
+	c = child.Program{
+		Argv: []string{"codex", "exec", "--output-schema", "schema.json"}, Dir: filepath.Join(home, "work"),
+		Env:   []string{"CODEX_HOME=" + home, "CODEX_SQLITE_HOME=" + home, "NO_PROXY=" + direct, "no_proxy=" + direct},
+		Stdin: []byte(strings.ToValidUTF8(r.Prompt, "\ufffd")),
 	}
 	settings["model_instructions_file"] = filepath.Join(home, "system.md")
 	configured, err := toml.Marshal(settings)
@@ -182,10 +184,10 @@ func codexChild(user codexUser, settings table, r Request) (c child, cleanup fun
 		png, decodeErr := base64.StdEncoding.DecodeString(image)
 		err = errors.Join(err, decodeErr)
 		files["work/"+name] = png
-		c.argv = append(c.argv, "--image", name)
+		c.Argv = append(c.Argv, "--image", name)
 	}
 	// Without --strict-config, a Codex that had renamed one of our settings would carry on without it.
-	c.argv = slices.Concat(c.argv, []string{"--strict-config", "--json", "--ephemeral", "--skip-git-repo-check", "--ignore-rules", "-"})
+	c.Argv = slices.Concat(c.Argv, []string{"--strict-config", "--json", "--ephemeral", "--skip-git-repo-check", "--ignore-rules", "-"})
 	for name, data := range files {
 		err = errors.Join(err, store.Write(filepath.Join(home, name), data))
 	}

@@ -1,4 +1,4 @@
-package reviewer_test
+package codex_test
 
 import (
 	"bytes"
@@ -14,6 +14,7 @@ import (
 
 	"blind-review/pkg/internal/config"
 	"blind-review/pkg/internal/reviewer"
+	"blind-review/pkg/internal/reviewer/codex"
 	"blind-review/pkg/internal/testkit/repotest"
 )
 
@@ -182,11 +183,11 @@ func TestCodexIsShownImagesInOrder(t *testing.T) {
 		}
 		r.Images = append(r.Images, base64.StdEncoding.EncodeToString(picture.Bytes()))
 	}
-	codex, err := reviewer.New(&config.Config{Reviewer: "codex", Model: "sonnet", Effort: "low"}, "")
+	asker, err := codex.New(&config.Config{Reviewer: "codex", Model: "sonnet", Effort: "low"}, "")
 	if err != nil {
 		t.Fatal(err)
 	}
-	if answer, err := codex.Ask(t.Context(), r); err != nil || answer.Version == "" {
+	if answer, err := asker.Ask(t.Context(), r); err != nil || answer.Version == "" {
 		t.Fatal(answer, err)
 	}
 	body := api.sent("Which?")[0]

@@ -1,4 +1,5 @@
-package reviewer
+// Package claude asks headless Claude Code, on the user's own login.
+package claude
 
 import (
 	"bytes"
@@ -17,24 +18,30 @@ import (
 
 	"blind-review/pkg/internal/base/inert"
 	"blind-review/pkg/internal/config"
+	"blind-review/pkg/internal/reviewer"
+	"blind-review/pkg/internal/reviewer/child"
 )
 
-// MinClaude is the oldest Claude Code that can isolate a reviewer.
-const MinClaude = "2.1.248"
+// MinVersion is the oldest Claude Code that can isolate a reviewer.
+const MinVersion = "2.1.248"
 
 // Isolation is the flags that keep memory, hooks, plugins, MCP servers and settings out of a reviewer.
 var Isolation = []string{"--safe-mode", "--restricted", "--strict-mcp-config", "--disable-slash-commands", "--no-session-persistence"}
 
-// claude is headless Claude Code on the user's own login.
 type claude struct {
 	model, effort string
 	env           []string // overrides the environment, the user's settings included
 }
 
-func (c *claude) Ask(ctx context.Context, r Request) (Answer, error) {
+// New returns the reviewer.
+func New(s *config.Config, _ string) (reviewer.Reviewer, error) {
+	return &claude{model: s.Model, effort: s.Effort}, nil
+}
+
+func (c *claude) Ask(ctx context.Context, r reviewer.Request) (reviewer.Answer, error) {
 	if c.env != nil {
 		if err := checkRoute(); err != nil {
-			return Answer{}, err
+			return reviewer.Answer{}, err
 		}
 	}
 	argv := slices.Concat([]string{"claude", "-p"}, Isolation, []string{
@@ -61,7 +68,7 @@ func (c *claude) Ask(ctx context.Context, r Request) (Answer, error) {
 			argv = append(argv, denyRule(glob))
 		}
 	}
-	answer := Answer{Argv: slices.Clone(argv)}
+	answer := reviewer.Answer{Argv: slices.Clone(argv)}
 	login, err := c.loginFile()
 	if err != nil {
 		return answer, err
@@ -72,17 +79,17 @@ func (c *claude) Ask(ctx context.Context, r Request) (Answer, error) {
 	}
 	// Left alone, the CLI retries a bad key for three minutes.
 	env := append([]string{"CLAUDE_CODE_MAX_RETRIES=2", "MAX_STRUCTURED_OUTPUT_RETRIES=3"}, c.env...)
-	out, errorLine, err := child{argv, r.Dir, env, claudeMessage(r)}.run(ctx)
+	out, errorLine, err := child.Program{Argv: argv, Dir: r.Dir, Env: env, Stdin: claudeMessage(r)}.Run(ctx)
 	switch {
 	case errors.Is(err, exec.ErrNotFound):
 		return answer, errors.New("`claude` is not on PATH; install Claude Code or add it to PATH")
 	case strings.Contains(errorLine, "unknown option"):
-		return answer, fmt.Errorf("this Claude Code cannot isolate a reviewer (%s); run `claude update` to get %s or later", errorLine, MinClaude)
+		return answer, fmt.Errorf("this Claude Code cannot isolate a reviewer (%s); run `claude update` to get %s or later", errorLine, MinVersion)
 	}
 	result := readClaudeEvents(out, &answer)
 	switch {
 	case OlderThanMin(answer.Version):
-		return answer, fmt.Errorf("version %s of Claude Code cannot isolate a reviewer; run `claude update` to get %s or later", answer.Version, MinClaude)
+		return answer, fmt.Errorf("version %s of Claude Code cannot isolate a reviewer; run `claude update` to get %s or later", answer.Version, MinVersion)
 	case ctx.Err() != nil && !result.Exists():
 		return answer, err
 	case !result.Exists():
@@ -90,7 +97,7 @@ func (c *claude) Ask(ctx context.Context, r Request) (Answer, error) {
 	case result.Get("is_error").Bool():
 		return answer, claudeFailure(result)
 	case !result.Get("structured_output").IsObject():
-		return answer, fmt.Errorf("%w: it answered in prose", ErrMalformed)
+		return answer, fmt.Errorf("%w: it answered in prose", reviewer.ErrMalformed)
 	}
 	answer.JSON = json.RawMessage(result.Get("structured_output").Raw)
 	return answer, nil
@@ -108,7 +115,7 @@ func denyRule(glob string) string {
 
 // claudeMessage is the prompt as one stream-json line. Without client_composed, the CLI would attach any
 // file that the code mentions as @path.
-func claudeMessage(r Request) []byte {
+func claudeMessage(r reviewer.Request) []byte {
 	var content any = r.Prompt
 	if len(r.Images) > 0 {
 		var blocks []any
@@ -122,7 +129,7 @@ func claudeMessage(r Request) []byte {
 }
 
 // readClaudeEvents finds the result among the CLI's lines, and notes the version and cost in the answer.
-func readClaudeEvents(out []byte, a *Answer) (result gjson.Result) {
+func readClaudeEvents(out []byte, a *reviewer.Answer) (result gjson.Result) {
 	for line := range bytes.Lines(out) {
 		switch kind := gjson.GetBytes(line, "type").Str; {
 		case kind == "system":
@@ -135,7 +142,7 @@ func readClaudeEvents(out []byte, a *Answer) (result gjson.Result) {
 	if usage.IsObject() {
 		a.Usage = json.RawMessage(usage.Raw)
 	}
-	a.Cost = Cost{
+	a.Cost = reviewer.Cost{
 		USD: max(0, result.Get("total_cost_usd").Float()), Calls: 1,
 		InputTokens: usage.Get("input_tokens").Int(), OutputTokens: usage.Get("output_tokens").Int(),
 		CacheReadTokens: usage.Get("cache_read_input_tokens").Int(), CacheCreationTokens: usage.Get("cache_creation_input_tokens").Int(),
@@ -152,7 +159,7 @@ func claudeFailure(result gjson.Result) error {
 	said := inert.Line(cmp.Or(result.Get("result").Str, result.Get("errors.0").Str, result.Get("subtype").Str), 160)
 	switch status, subtype := result.Get("api_error_status").Int(), result.Get("subtype").Str; {
 	case subtype == "error_max_structured_output_retries":
-		return fmt.Errorf("%w: %s", ErrMalformed, said)
+		return fmt.Errorf("%w: %s", reviewer.ErrMalformed, said)
 	case subtype == "error_max_budget_usd":
 		return errors.New("a reviewer spent its share of the budget; raise budget_usd with `blind-review config set`")
 	case result.Get("terminal_reason").Str == "prompt_too_long":
@@ -171,7 +178,7 @@ func claudeFailure(result gjson.Result) error {
 	return fmt.Errorf("`claude` failed (%s); run `blind-review doctor`", said)
 }
 
-// OlderThanMin reports whether text starts with a version before MinClaude.
+// OlderThanMin reports whether text starts with a version before MinVersion.
 func OlderThanMin(text string) bool {
 	parse := func(s string) []int {
 		v := make([]int, 3)
@@ -180,5 +187,5 @@ func OlderThanMin(text string) bool {
 		}
 		return v
 	}
-	return parse(text) != nil && slices.Compare(parse(text), parse(MinClaude)) < 0
+	return parse(text) != nil && slices.Compare(parse(text), parse(MinVersion)) < 0
 }

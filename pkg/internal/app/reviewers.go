@@ -1,0 +1,22 @@
+package app
+
+import (
+	"blind-review/pkg/internal/config"
+	"blind-review/pkg/internal/reviewer"
+	"blind-review/pkg/internal/reviewer/claude"
+	"blind-review/pkg/internal/reviewer/codex"
+	"blind-review/pkg/internal/reviewer/command"
+	"blind-review/pkg/internal/reviewer/relay"
+)
+
+var reviewers = map[string]func(s *config.Config, out string) (reviewer.Reviewer, error){
+	"claude":  claude.New,
+	"codex":   codex.New,
+	"command": command.New,
+	"relay":   relay.New,
+}
+
+// Reviewer returns the one that the settings name. The relay keeps its files in out.
+func Reviewer(s *config.Config, out string) (reviewer.Reviewer, error) {
+	return reviewers[s.Reviewer](s, out)
+}
