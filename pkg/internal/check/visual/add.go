@@ -83,6 +83,9 @@ func fromRoot(root, name string) string {
 // globFromRoot reads a glob as a .gitignore in the working folder would. What the map refuses is left as it is.
 func globFromRoot(root, pattern string) string {
 	here, inside := change.Within(root, change.Real("."))
+	if rel, under := change.Within(root, pattern); under {
+		return "/" + rel
+	}
 	if !inside || here == "." || strings.HasPrefix(pattern, "!") {
 		return pattern
 	}

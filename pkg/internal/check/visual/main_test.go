@@ -95,7 +95,7 @@ func project(t *testing.T, files ...string) *repotest.World {
 	w := repotest.Repo(t, append([]string{MapFile, pngMap, "design/home.png", picture(8)}, files...)...)
 	self, err := os.Executable()
 	check(t, err)
-	w.Script(Check, fmt.Sprintf(`exec '%s' judge "$1"`, self))
+	w.Script(checkName, fmt.Sprintf(`exec '%s' judge "$1"`, self))
 	w.Program("../bin/marker", brokenBrowser)
 	w.Set("BLIND_REVIEW_BROWSER="+w.Path("../bin/marker"), "CLAUDE_CODE_SESSION_ID=one")
 	return w
@@ -126,7 +126,7 @@ func critique(args ...string) []string { return append([]string{"critic", "run"}
 
 func wantCalls(w *repotest.World, want int) []reviewer.Request {
 	w.T.Helper()
-	sent := w.Sent()[Check]
+	sent := w.Sent()[checkName]
 	if len(sent) != want {
 		w.T.Fatalf("the critic was asked %d times, want %d", len(sent), want)
 	}

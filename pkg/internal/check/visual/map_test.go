@@ -138,9 +138,9 @@ func TestAddReadsPathsAsTyped(t *testing.T) {
 	w := project(t, "web/src/app.css", "", "lib/a.css", "")
 	for _, c := range []struct{ dir, file, paths, want string }{
 		{".", "dist/a.html", "src/**, lib/*.{css,tsx},*.md,", "dist/a.html [src/** lib/*.{css,tsx} *.md]"},
-		{"web", "dist/a.html", "src/**,*.css,.,../lib/**,../app.css", "web/dist/a.html [web/src/** web/**/*.css /web lib/** /app.css]"},
-		{"web", "web/dist/a.html", "web/src/**,/lib", "web/dist/a.html [web/src/** /lib]"},
-		{"web/src", "../a.html", w.Path("lib") + "/**", "web/a.html [lib/**]"},
+		{"web", "dist/a.html", "src/**,*.css,.,../lib/**,../app.css", "web/dist/a.html [/web/src/** /web/**/*.css /web/** /lib/** /app.css]"},
+		{"web", "web/a.html", "/lib", "web/web/a.html [/web/lib]"},
+		{"web/src", "../a.html", w.Path("lib") + "/**", "web/a.html [/lib/**]"},
 	} {
 		w.Write(MapFile, "{}")
 		w.Sh(fmt.Sprintf("cd %s && '%s/blind-review' critic add a --reference design/home.png --file '%s' --paths '%s'", c.dir, repotest.Bin(t), c.file, c.paths))

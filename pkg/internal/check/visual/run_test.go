@@ -8,6 +8,7 @@ import (
 	"testing"
 
 	"blind-review/pkg/internal/base/store"
+	"blind-review/pkg/internal/review"
 	"blind-review/pkg/internal/testkit/repotest"
 )
 
@@ -19,7 +20,7 @@ func TestSidesAreDrawnAtRandom(t *testing.T) {
 		var k key
 		check(t, store.ReadJSON(filepath.Join(dir, "key.json"), &k))
 		check(t, os.Remove(filepath.Join(dir, "key.json")))
-		calls, err := questions(dir, "lens")
+		calls, err := questions(&review.Review{}, dir, "lens")
 		check(t, err)
 		if first, _ := base64.StdEncoding.DecodeString(calls[0].Request.Images[0]); string(first) != k.A {
 			t.Fatalf("A holds the %s, and the key says %+v", first, k)

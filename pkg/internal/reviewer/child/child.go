@@ -49,7 +49,7 @@ func (c Program) Run(ctx context.Context) (stdout []byte, errorLine string, err 
 	out, errs := &proc.Capped{Limit: 32 << 20}, &proc.Capped{Limit: 64 << 10}
 	out.Full = func() { cancel(errors.New("it printed over 32 MB")) }
 	cmd.Dir, cmd.Stdin, cmd.Stdout, cmd.Stderr = c.Dir, bytes.NewReader(c.Stdin), out, errs
-	cmd.Env = slices.Concat(slices.DeleteFunc(os.Environ(), describesSession), c.Env, []string{proc.Nested + "=1", "PWD=" + c.Dir})
+	cmd.Env = slices.Concat(slices.DeleteFunc(os.Environ(), DescribesSession), c.Env, []string{proc.Nested + "=1", "PWD=" + c.Dir})
 	err = proc.Run(cmd)
 	if ctx.Err() != nil {
 		err = context.Cause(ctx)
@@ -63,8 +63,8 @@ func (c Program) Run(ctx context.Context) (stdout []byte, errorLine string, err 
 	return out.Bytes, inert.Line(said, 200), err
 }
 
-// describesSession picks the variables that name the repo, or would carry the agent's settings into a reviewer.
-func describesSession(variable string) bool {
+// DescribesSession picks the variables that name the repo, or would carry the agent's settings into a reviewer.
+func DescribesSession(variable string) bool {
 	name, _, _ := strings.Cut(variable, "=")
 	return claudecode.IsSessionVariable(name) || slices.Contains([]string{"OLDPWD", "GIT_DIR", "GIT_WORK_TREE"}, name)
 }

@@ -8,6 +8,7 @@ import (
 
 	"blind-review/pkg/internal/base/store"
 	"blind-review/pkg/internal/host/claudecode"
+	"blind-review/pkg/internal/reviewer/child"
 )
 
 // loginFile copies how the user reaches a model, and nothing else, out of their own settings, which
@@ -25,7 +26,7 @@ func (c *claude) loginFile() (string, error) {
 	}
 	env := map[string]string{}
 	for name, value := range settings.Get("env").ForEach {
-		if _, set := os.LookupEnv(name.Str); !set && !describesSession(name.Str) && !strings.Contains(name.Str, "RETRIES") {
+		if _, set := os.LookupEnv(name.Str); !set && !child.DescribesSession(name.Str) && !strings.Contains(name.Str, "RETRIES") {
 			env[name.Str] = value.String()
 		}
 	}
