@@ -82,7 +82,7 @@ func (a *App) dryRun(ctx context.Context, job app.Job, format format) error {
 	if plan.State == review.Failed {
 		return errors.New(plan.Reason)
 	}
-	a.warn(plan.Warnings...)
+	a.warn(plan.Warnings[len(job.Settings.Warnings):]...)
 	requests := []reviewer.Request{}
 	for _, call := range plan.Calls {
 		call.Request.Images = []string{}

@@ -4,22 +4,19 @@ import (
 	"regexp"
 	"slices"
 	"strconv"
+	"strings"
 
+	"blind-review/pkg/internal/base/inert"
 	"blind-review/pkg/internal/review"
 )
 
 var citedPlace = regexp.MustCompile(`([^\s:;,()\[\]"'` + "`" + `]+):(\d+)`)
 
-// admit applies what a probe asks of a finding beyond a real place: a rule, if it has rules, and something to check a high by.
+// admit names a finding's rule, and lowers a high that gives nothing to check it by.
 func (p *probe) admit(r *review.Review, c *review.Located) bool {
-	if p.rules != nil {
-		c.Rule = p.rules.named(c.Category, c.Claim, c.Evidence)
-		if c.Rule == "" {
-			p.unruled++
-			return false
-		}
-		c.Category = c.Rule
-		if p.rules.named(c.Claim) != c.Rule {
+	if i := slices.IndexFunc(p.ruleIDs, func(id string) bool { return strings.EqualFold(inert.Cut(id, 64), c.Category) }); i >= 0 {
+		c.Rule, c.Category = p.ruleIDs[i], p.ruleIDs[i]
+		if !strings.Contains(c.Claim, c.Rule) {
 			c.Claim = c.Rule + ": " + c.Claim
 		}
 	}

@@ -11,27 +11,6 @@ import (
 	"blind-review/pkg/internal/testkit/repotest"
 )
 
-func TestGate(t *testing.T) {
-	t.Parallel()
-	for name, c := range map[string]struct {
-		probe, answer string
-		status        int
-		says          string
-	}{
-		"rule by category":         {"repo-guard", answer(claim{"category": "NO-Leftovers"}), 1, "no-leftovers: An empty"},
-		"rule in the claim":        {"repo-guard", answer(claim{"claim": "Breaks no-secrets."}), 1, "HIGH"},
-		"rule that does not exist": {"repo-guard", answer(claim{"category": "no-secrets-2"}), 0, "named no real rule in 1"},
-	} {
-		t.Run(name, func(t *testing.T) {
-			t.Parallel()
-			w := shop(t)
-			w.Answer(c.probe, c.answer)
-			contains(t, run(w, c.status, "probes", "--out", out), c.says)
-			run(w, c.status, "probes", "--verify", out)
-		})
-	}
-}
-
 func TestOtherChecksLeaveThePairsRequestsAlone(t *testing.T) {
 	t.Parallel()
 	w := shop(t)

@@ -8,6 +8,8 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/tidwall/sjson"
+
 	"blind-review/pkg/internal/access"
 	"blind-review/pkg/internal/exhibit"
 	"blind-review/pkg/internal/review"
@@ -60,17 +62,18 @@ func run(ctx context.Context, r *review.Review, measure Measure) error {
 		if p.use == "optional" {
 			pass.Role = review.Optional
 		}
+		if p.ruleIDs != nil {
+			ids := slices.Compact(slices.Sorted(slices.Values(p.ruleIDs)))
+			if pass.Schema, err = sjson.Set(review.FindingsSchema, "properties.findings.items.properties.category.enum", ids); err != nil {
+				return err
+			}
+		}
 		if p.name == testCoverage && measure != nil {
 			pass.Brief = measure.brief
 		}
 		calls = append(calls, r.Plan(pass, r.Set.Files, max(1, maxCalls/len(probes)))...)
 	}
 	r.ReportEach(r.Find(ctx, calls))
-	for _, p := range probes {
-		if p.unruled > 0 {
-			r.Warn(fmt.Sprintf("%s named no real rule in %d of its claims, which were dropped; `blind-review last --sent --format json` shows them", p.name, p.unruled))
-		}
-	}
 	r.Warn(measure.doubts(r.Set.Files)...)
 	return nil
 }

@@ -13,19 +13,6 @@ func rules(w *repotest.World) string {
 	return gjson.Get(run(w, 0, "probes", "--dry-run", "--format", "json"), `requests.#(pass=="repo-guard").system`).Str
 }
 
-func TestARuleIsKnownHoweverItIsWritten(t *testing.T) {
-	t.Parallel()
-	w := shop(t, ".code-review/rules/team.md", "- SEC-1: no eval\n\nNever divide by a length (DIV-2).\n\n## Logging\nNo print.\n")
-	for says, rule := range map[string]string{"DIV-2: unlike SEC-1": "DIV-2", "It breaks DIV-2.": "DIV-2", "Logging: prints": "Logging", "Against team": "team"} {
-		w.Answer("repo-guard", answer(claim{"claim": says}))
-		if run(w, 1, "probes", "--out", out); only(w, "repo-guard").Rule != rule {
-			t.Errorf("%q names %q", says, only(w, "repo-guard").Rule)
-		}
-	}
-	w.Answer("repo-guard", answer(claim{"claim": "DIV-3: never divide"}))
-	contains(t, run(w, 0, "probes"), "named no real rule")
-}
-
 func TestRulesReplaceAndAreNeverMerged(t *testing.T) {
 	t.Parallel()
 	w := shop(t)

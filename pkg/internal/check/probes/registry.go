@@ -42,8 +42,7 @@ func isProbeName(name string) bool {
 // probe is one row of the registry.
 type probe struct {
 	name, use, checklist string
-	rules                *rules // if set, each finding must name one
-	unruled              int    // claims that named none
+	ruleIDs              []string // if set, the category of each finding is one of them
 }
 
 // load returns the probes that are on, from the built-in registry under the project's, and what the user should know of them.

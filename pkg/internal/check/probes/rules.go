@@ -5,6 +5,7 @@ import (
 	"os"
 	"path"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -31,7 +32,6 @@ func (p *project) giveRules(to *probe) error {
 	if !own {
 		files = []projectFile{{"built-in", []byte(prompt("rules.md"))}}
 	}
-	to.rules = &rules{}
 	var b strings.Builder
 	for _, f := range files {
 		data, err := strip.Decode(f.data)
@@ -46,11 +46,11 @@ func (p *project) giveRules(to *probe) error {
 		if body == "" {
 			return fmt.Errorf("the rule file %s is empty; write the rule in it, or remove it", f.path)
 		}
-		ids := ruleIDs(f.path, body)
-		to.rules.ids = append(to.rules.ids, ids...)
-		if own {
-			to.rules.text, to.rules.files = to.rules.text+body+"\n", append(to.rules.files, stem(f.path))
+		ids := declaredIDs(body)
+		if own { // for the rules in it that have no id
+			ids = append(ids, inert.Line(strings.TrimSuffix(path.Base(f.path), path.Ext(f.path)), 64))
 		}
+		to.ruleIDs = append(to.ruleIDs, ids...)
 		fmt.Fprintf(&b, "\n=== Rule ids: %s\n%s\n", strings.Join(ids, ", "), body)
 	}
 	if b.Len() > maxRules {
@@ -58,6 +58,20 @@ func (p *project) giveRules(to *probe) error {
 	}
 	to.checklist += b.String()
 	return nil
+}
+
+var (
+	codeFence = regexp.MustCompile("(?ms)^[ \t]*(?:```|~~~).*?^[ \t]*(?:```|~~~)")
+	// declaration is an id field, or a heading or list item that opens with a word that holds a digit, hyphen or underscore.
+	declaration = regexp.MustCompile(`(?im)(?:^|[{,])[ \t-]*["']?id["']?[ \t]*:\s*["']?([\w.-]*\w)|^[ \t]*(?:#+|[-*+]|\d+[.)])[ \t]+\W{0,2}([a-z]+[\d_-](?:[\w.-]*\w)?)`)
+)
+
+// declaredIDs returns the ids that a rule file declares outside its code fences.
+func declaredIDs(text string) (ids []string) {
+	for _, m := range declaration.FindAllStringSubmatch(codeFence.ReplaceAllString(text, ""), -1) {
+		ids = append(ids, m[1]+m[2])
+	}
+	return ids
 }
 
 // ruleFiles reads the folder that the environment names, or else the project's.

@@ -143,7 +143,7 @@ func TestAddReadsPathsAsTyped(t *testing.T) {
 		{"web/src", "../a.html", w.Path("lib") + "/**", "web/a.html [/lib/**]"},
 	} {
 		w.Write(MapFile, "{}")
-		w.Sh(fmt.Sprintf("cd %s && '%s/blind-review' critic add a --reference design/home.png --file '%s' --paths '%s'", c.dir, repotest.Bin(t), c.file, c.paths))
+		w.Sh(fmt.Sprintf("cd %s && '%s/blind-review' critic add a --reference '%s' --file '%s' --paths '%s'", c.dir, repotest.Bin(t), w.Path("design/home.png"), c.file, c.paths))
 		pairs, err := parseMap([]byte(w.Read(MapFile)))
 		check(t, err)
 		if got := fmt.Sprint(pairs[0].Candidate, pairs[0].Paths); got != c.want {
