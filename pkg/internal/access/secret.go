@@ -4,7 +4,6 @@ import (
 	"bytes"
 	"hash/crc32"
 	"regexp"
-	"strings"
 	"sync"
 
 	"blind-review/pkg/internal/base/glob"
@@ -67,7 +66,4 @@ func Traces(data []byte) (sums []uint32) {
 }
 
 // Reviewable reports whether a file at this path could ever be shown to a reviewer, and so is worth a copy.
-// Of prose, that is the probes' rules.
-func Reviewable(p string) bool {
-	return !change.IsGenerated(p) && !IsSecret(p) && (!change.IsDoc(p) || glob.Match(".code-review", strings.ToLower(p)))
-}
+func Reviewable(p string) bool { return !IsSecret(p) && (!change.IsDoc(p, nil) || change.Instructs(p)) }

@@ -14,12 +14,14 @@ type View int
 
 // The views.
 const (
-	Nothing View = iota
+	Nothing  View = iota
+	CodeOnly      // with the prose gone, and without the files that cannot be stripped
 	AsWritten
 )
 
 // Tree is the files that a reviewer may read, as they are after the change. It is safe for concurrent use.
 type Tree struct {
+	View View
 	// Files lists the paths that may be open, in order. What is in a file can still close it.
 	Files func() ([]string, error)
 	// Read returns nil for a file that is closed, absent, a link or too large.
@@ -31,6 +33,7 @@ type Tree struct {
 // Tree returns the open files, for as long as ctx lasts.
 func (p *Policy) Tree(ctx context.Context) *Tree {
 	return &Tree{
+		View: AsWritten,
 		Files: sync.OnceValues(func() ([]string, error) {
 			names, err := p.change.List(ctx)
 			return slices.DeleteFunc(names, func(name string) bool { return p.Refuse(ctx, name) != "" }), err

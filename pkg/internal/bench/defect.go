@@ -179,6 +179,6 @@ func closedIn(ctx context.Context, root string) (func(string) bool, error) {
 	policy, policyErr := app.Policy(ctx, &change.Change{Root: root})
 	s, settingsErr := config.ForRepo(root)
 	return func(name string) bool {
-		return policy.Refuse(ctx, name) != "" || change.IsGenerated(name) || glob.Excluded(s.Exclude, name)
+		return policy.Refuse(ctx, name) != "" || change.Generated(name, change.OnDisk(root)) != "" || glob.Excluded(s.Exclude, name)
 	}, errors.Join(policyErr, settingsErr)
 }

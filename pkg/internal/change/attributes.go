@@ -30,14 +30,16 @@ type rule struct {
 	words   []string
 }
 
-// IsMarkedGenerated reports whether git's attributes call the file generated, vendored or a large binary.
-func (c *Change) IsMarkedGenerated(ctx context.Context, p string) bool {
+// MarkedGenerated reports whether git's attributes call the file generated, vendored or a large binary, and whether they say either way.
+func (c *Change) MarkedGenerated(ctx context.Context, p string) (marked, said bool) {
 	for _, name := range []string{"linguist-generated", "gitlab-generated", "linguist-vendored"} {
-		if c.attribute(ctx, p, name) == "true" {
-			return true
-		}
+		value := c.attribute(ctx, p, name)
+		marked, said = marked || value == "true", said || value != ""
 	}
-	return c.attribute(ctx, p, "filter") == "lfs"
+	if c.attribute(ctx, p, "filter") == "lfs" {
+		return true, true
+	}
+	return marked, said
 }
 
 // IsEncrypted reports whether the file is stored as cipher text, and checked out as the secrets it holds.
@@ -79,7 +81,9 @@ func (c *Change) attribute(ctx context.Context, p, name string) (value string) {
 					value = v
 				case key == name:
 					value = "true"
-				case key == "-"+name || key == "!"+name:
+				case key == "-"+name:
+					value = "false"
+				case key == "!"+name:
 					value = ""
 				}
 			}

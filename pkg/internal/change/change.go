@@ -31,10 +31,11 @@ const (
 
 // File is one path before and after. A side is nil where the file does not exist.
 type File struct {
-	Path       string // from the root, with slashes
-	Base, Head []byte
-	Skip       Skip     `json:",omitempty"`
-	Traces     []uint32 `json:",omitempty"` // of a secret's base side, in place of it
+	Path        string // from the root, with slashes
+	Base, Head  []byte
+	Skip        Skip     `json:",omitempty"`
+	Traces      []uint32 `json:",omitempty"` // of a secret's base side, in place of it
+	HandWritten bool     `json:",omitempty"` // an edit tool wrote it, or the user named it, so it is not taken for generated
 }
 
 // Origin is what set off the review of a change.
@@ -46,6 +47,14 @@ const (
 	Turn                // an agent's pending work, at the end of a turn
 )
 
+// Content is the file after the change or, if it is gone, before.
+func (f File) Content() []byte {
+	if f.Head == nil {
+		return f.Base
+	}
+	return f.Head
+}
+
 // Change is a set of files to review.
 type Change struct {
 	Root             string // the user's folder
@@ -54,6 +63,7 @@ type Change struct {
 	BaseSHA, HeadSHA string // empty where there is no commit
 	Whole            bool   // the files are reviewed whole, not as a difference
 	Files            []File // by path
+	Words            Words
 
 	repo    git.Repo // holds HeadSHA, when pinned
 	pinned  bool     // the head side is HeadSHA, not the work tree

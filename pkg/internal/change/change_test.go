@@ -212,7 +212,7 @@ func TestKindsOfFile(t *testing.T) {
 		"api/a.pb.go":           {generated: true},
 		"a/node_modules/b/c.js": {generated: true},
 	} {
-		if got := (kind{change.IsDoc(path), change.IsGenerated(path)}); got != want {
+		if got := (kind{change.IsDoc(path, []byte("text")), change.Generated(path, func(name string) bool { return name == "go.mod" }) != ""}); got != want {
 			t.Errorf("%s is %+v, want %+v", path, got, want)
 		}
 	}

@@ -211,7 +211,7 @@ func Whole(ctx context.Context, dir string, paths []string) (*Change, error) {
 		}
 		for _, p := range found {
 			if head, skip := ReadWithin(c.Root, p); head != nil || skip != "" {
-				c.Files = append(c.Files, File{Path: p, Head: head, Skip: skip})
+				c.Files = append(c.Files, File{Path: p, Head: head, Skip: skip, HandWritten: !info.IsDir()})
 			}
 		}
 	}

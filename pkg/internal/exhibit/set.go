@@ -3,9 +3,9 @@ package exhibit
 
 import (
 	"bytes"
-	"cmp"
 	"context"
 	"errors"
+	"regexp"
 	"slices"
 
 	"blind-review/pkg/internal/access"
@@ -23,70 +23,112 @@ type Gap struct {
 	Fault  bool        `json:"-"`              // it was meant to be covered, so the review is partial
 	Skip   change.Skip `json:"-"`              // set if its content is not at hand
 	Err    error       `json:"-"`              // set if the file is not text
+	Retry  bool        `json:"-"`              // another review might cover it
+	Edit   bool        `json:"-"`              // the cause is this edit, and no standing fact about the file
 }
 
-// Set is the part of a change that reviewers may see.
+// Set is a change, sorted by what becomes of each file. Every file is in one of Files, WordsOnly, Exempt and Gaps.
 type Set struct {
-	Files []*source.File // those whose code changed: source before data, small before large
-	Prose []string       // those where only prose, spacing or the name changed
-	Quiet []*source.File // those that were read and hold no change of code, pure renames and empty files too
-	Gaps  []Gap
+	Files     []*source.File // those whose code changed, in the order in which they are sent
+	WordsOnly []*source.File // source in which only comments changed, and prose that a model or a build acts on
+	Exempt    map[string]change.Rule
+	Gaps      []Gap
+
+	Docs  []string       // of all those, the files of prose
+	Quiet []*source.File // and the others that were read and hold no change of code
+
 	whole bool
 }
 
 // Select sorts a change into what is reviewed, what needs no review, and what is named as left out.
 func Select(ctx context.Context, c *change.Change, policy *access.Policy, exclude []string) (*Set, error) {
-	s := &Set{whole: c.Whole}
+	s := &Set{whole: c.Whole, Exempt: map[string]change.Rule{}}
 	var open []change.File
+	hadBefore := existedBefore(ctx, c)
 	for _, f := range c.Files {
-		quiet := func(reason string) {
-			if c.Whole { // the user asked for it by name
-				s.Gaps = append(s.Gaps, Gap{Path: f.Path, Reason: reason})
-			}
-		}
-		refusal := policy.Refuse(ctx, f.Path)
-		switch {
+		refusal, isDoc := policy.Refuse(ctx, f.Path), change.IsDoc(f.Path, f.Content())
+		switch generated := generatedBy(ctx, c, f, hadBefore); {
+		case refusal == access.Internal && c.IsUsersDraft():
+			s.Exempt[f.Path] = change.OwnSettings
 		case refusal == access.Internal:
+			s.Gaps = append(s.Gaps, Gap{Path: f.Path, Reason: "this change edits the review's settings, and was reviewed under the old ones", Edit: true})
 		case glob.Excluded(exclude, f.Path):
-			quiet("excluded by the settings")
-		case change.IsGenerated(f.Path) || c.IsMarkedGenerated(ctx, f.Path) || hasGeneratedHeader(f):
-			quiet("generated")
+			s.exempt(f.Path, change.Excluded)
+		case generated != "":
+			s.exempt(f.Path, generated)
 		case refusal != "":
 			s.Gaps = append(s.Gaps, Gap{Path: f.Path, Reason: string(refusal)})
-		case change.IsDoc(f.Path):
-			s.Prose = append(s.Prose, f.Path)
-			quiet("documentation")
+		case isDoc && !actedOn(f):
+			s.Docs = append(s.Docs, f.Path)
+			s.exempt(f.Path, change.Documentation)
 		case f.Skip != "":
-			_, isSource := strip.Token(f.Path, nil)
-			fault := isSource && (f.Skip != change.Link && f.Skip != change.NoContent && f.Skip != change.Ignored)
+			fault := isSource(f.Path) && f.Skip != change.Link && f.Skip != change.NoContent && f.Skip != change.Ignored
 			s.Gaps = append(s.Gaps, Gap{Path: f.Path, Reason: string(f.Skip), Skip: f.Skip, Fault: fault})
 		default:
 			open = append(open, f)
 		}
 	}
-	open = s.withinReach(open)
-	files, err := source.Load(ctx, open)
+	files, err := source.Load(ctx, s.withinReach(open))
 	for _, f := range files {
-		_, isSource := strip.Token(f.Path, nil)
-		switch {
-		case bytes.Equal(f.Base, f.Head):
-			s.Quiet = append(s.Quiet, f)
-		case errors.Is(f.Unreadable, strip.ErrBinary):
-			s.Gaps = append(s.Gaps, Gap{Path: f.Path, Reason: string(change.Binary), Skip: change.Binary, Fault: isSource, Err: f.Unreadable})
-		case f.Unreadable != nil:
-			s.Gaps = append(s.Gaps, Gap{Path: f.Path, Reason: "in no known text encoding", Fault: isSource, Err: f.Unreadable})
-		case f.ChangesCode():
-			s.Files = append(s.Files, f)
-		default:
-			s.Prose, s.Quiet = append(s.Prose, f.Path), append(s.Quiet, f)
-		}
+		s.add(f)
 	}
-	sizes := map[*source.File]int{}
-	for _, f := range s.Files {
-		sizes[f] = editSize(f)
-	}
-	slices.SortStableFunc(s.Files, func(a, b *source.File) int { return cmp.Or(rank(a)-rank(b), sizes[a]-sizes[b]) })
+	sortForSending(s.Files)
 	return s, err
+}
+
+// exempt also names the file if the user asked for whole files.
+func (s *Set) exempt(path string, rule change.Rule) {
+	if s.whole {
+		s.Gaps = append(s.Gaps, Gap{Path: path, Reason: string(rule)})
+	} else {
+		s.Exempt[path] = rule
+	}
+}
+
+// add places a file that has been read.
+func (s *Set) add(f *source.File) {
+	isDoc := change.IsDoc(f.Path, f.Content())
+	if isDoc {
+		s.Docs = append(s.Docs, f.Path)
+	}
+	switch {
+	case bytes.Equal(f.Base, f.Head):
+		s.Exempt[f.Path] = change.NoChange
+	case errors.Is(f.Unreadable, strip.ErrBinary):
+		s.Gaps = append(s.Gaps, Gap{Path: f.Path, Reason: string(change.Binary), Skip: change.Binary, Fault: isSource(f.Path), Err: f.Unreadable})
+		return
+	case f.Unreadable != nil:
+		s.Gaps = append(s.Gaps, Gap{Path: f.Path, Reason: "in no known text encoding", Fault: isSource(f.Path), Err: f.Unreadable})
+		return
+	case !f.HandWritten && isMinified(f):
+		s.exempt(f.Path, change.Minified)
+		return
+	case f.ChangesCode() && !isDoc:
+		s.Files = append(s.Files, f)
+		return
+	case f.ChangesCode() || f.ChangesProse():
+		s.WordsOnly = append(s.WordsOnly, f)
+	default:
+		s.Exempt[f.Path] = change.NoChange
+	}
+	if !isDoc {
+		s.Quiet = append(s.Quiet, f)
+	}
+}
+
+var mdxCode = regexp.MustCompile(`(?m)^(?:import|export)\s|<[A-Z]|\{`)
+
+// actedOn reports whether a file of prose is a prompt, or a page with code in it.
+func actedOn(f change.File) bool {
+	if glob.Named(f.Path, []string{"*.mdx"}) {
+		return f.Skip != "" || mdxCode.Match(f.Base) || mdxCode.Match(f.Head)
+	}
+	return change.Instructs(f.Path)
+}
+
+func isSource(path string) bool {
+	_, known := strip.Token(path, nil)
+	return known
 }
 
 // maxRead bounds the memory of a review. Far less than this fits in its calls.
@@ -99,29 +141,22 @@ func (s *Set) withinReach(files []change.File) []change.File {
 	for _, f := range slices.SortedStableFunc(slices.Values(files), func(a, b change.File) int { return size(a) - size(b) }) {
 		total += size(f)
 		if total > maxRead {
-			_, isSource := strip.Token(f.Path, nil)
 			left[f.Path] = true
-			s.Gaps = append(s.Gaps, Gap{Path: f.Path, Reason: "the change is over 24 MB", Fault: isSource})
+			s.Gaps = append(s.Gaps, Gap{Path: f.Path, Reason: "the change is over 24 MB", Retry: true, Fault: isSource(f.Path)})
 		}
 	}
 	return slices.DeleteFunc(files, func(f change.File) bool { return left[f.Path] })
 }
 
-// File returns the file at path if its code changed.
+// Listed is all the files that a pass can be sent.
+func (s *Set) Listed() []*source.File { return slices.Concat(s.Files, s.WordsOnly) }
+
+// File returns the listed file at path, or nil.
 func (s *Set) File(path string) *source.File {
-	if i := slices.IndexFunc(s.Files, func(f *source.File) bool { return f.Path == path }); i >= 0 {
-		return s.Files[i]
+	for _, files := range [][]*source.File{s.Files, s.WordsOnly} {
+		if i := slices.IndexFunc(files, func(f *source.File) bool { return f.Path == path }); i >= 0 {
+			return files[i]
+		}
 	}
 	return nil
-}
-
-// rank puts source before data, and data before the unknown.
-func rank(f *source.File) int {
-	switch t := cmp.Or(f.New, f.Old); {
-	case errors.Is(t.Err, strip.ErrUnknownLanguage):
-		return 2
-	case t.Language == "json" || t.Language == "xml":
-		return 1
-	}
-	return 0
 }

@@ -12,6 +12,7 @@ import (
 	"time"
 
 	"blind-review/pkg/internal/base/store"
+	"blind-review/pkg/internal/change"
 	"blind-review/pkg/internal/config"
 	"blind-review/pkg/internal/report"
 	"blind-review/pkg/internal/review"
@@ -30,9 +31,9 @@ type Exchange struct {
 	Error   string           `json:"error,omitempty"`
 }
 
-// save stores a review, and sweeps old ones. A review with nothing to tell is not kept, so that it does not hide the last one.
+// save stores a review, and sweeps old ones. One of no change at all is not kept.
 func save(r *review.Result) error {
-	if r.State == review.Skipped && len(r.Calls)+len(r.Unreviewed) == 0 {
+	if r.State == review.Skipped && len(r.Accounts) == 0 {
 		return nil
 	}
 	exchanges := []Exchange{}
@@ -84,16 +85,17 @@ func newestFirst() (dirs []string) {
 var ErrNone = errors.New("no review is stored yet; run `blind-review review`, or let an agent finish a turn that changes code")
 
 // Last returns the newest review of repo and its folder. If repo has none, it is the newest of any.
+// A turn that only wrote docs does not hide the review before it.
 func Last(repo string) (last *review.Result, dir string, err error) {
 	for _, d := range newestFirst() {
 		var r review.Result
 		if store.ReadJSON(filepath.Join(d, "report.json"), &r) != nil {
 			continue
 		}
-		if r.Repo == repo {
+		if r.Repo == repo && !isTrivial(&r) {
 			return &r, d, nil
 		}
-		if last == nil {
+		if last == nil || last.Repo != repo && r.Repo == repo {
 			last, dir = &r, d
 		}
 	}
@@ -101,6 +103,11 @@ func Last(repo string) (last *review.Result, dir string, err error) {
 		return nil, "", ErrNone
 	}
 	return last, dir, nil
+}
+
+func isTrivial(r *review.Result) bool {
+	return r.State == review.Skipped && len(r.Accounts) > 0 &&
+		!slices.ContainsFunc(r.Accounts, func(a change.Account) bool { return a.State != change.Exempt || !change.Rule(a.Reason).Obvious() })
 }
 
 // Sent returns the calls of the review stored in dir.

@@ -34,6 +34,8 @@ func MarkdownWithin(r *review.Result, limit int) string {
 	list("Unreviewed, in whole or by one pass", len(r.Unreviewed), func(i int) string {
 		return inert.Span(inert.Cut(r.Unreviewed[i].Path, 300)) + ": " + gapReason(r.Unreviewed[i])
 	})
+	exempted := exemptLines(r)
+	list("Needed no review", len(exempted), func(i int) string { return inert.Markdown(exempted[i], maxField) })
 	list("Refuted from code", len(r.Refuted), func(i int) string {
 		f := r.Refuted[i]
 		return fmt.Sprintf("%s: %s Refuted by %s: %s", inert.Span(place(f)), inert.Markdown(f.Claim, 200),

@@ -102,6 +102,9 @@ func sarifInvocation(r *review.Result) node {
 	for _, g := range r.Unreviewed {
 		note("warning", g.Path+" was not reviewed in full: "+gapReason(g))["locations"] = []node{sarifLocation(g.Path, 0)}
 	}
+	for _, line := range exemptLines(r) {
+		note("note", "Needed no review ("+line+")")
+	}
 	for _, warning := range r.Warnings {
 		note("warning", warning)
 	}

@@ -56,6 +56,9 @@ func Text(w io.Writer, r *review.Result) error {
 	for _, g := range r.Unreviewed {
 		fmt.Fprintf(&b, "  %s: %s\n", inert.Code(g.Path), gapReason(g))
 	}
+	if lines := exemptLines(r); len(lines) > 0 {
+		fmt.Fprintf(&b, "\nNeeded no review:\n  %s\n", strings.Join(lines, "\n  "))
+	}
 	b.WriteString("\n")
 	for _, warning := range r.Warnings {
 		fmt.Fprintf(&b, "Note: %s\n", inert.Line(warning, maxField))

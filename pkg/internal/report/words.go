@@ -2,10 +2,13 @@ package report
 
 import (
 	"fmt"
+	"maps"
+	"slices"
 	"strings"
 	"time"
 
 	"blind-review/pkg/internal/base/inert"
+	"blind-review/pkg/internal/change"
 	"blind-review/pkg/internal/check/pair"
 	"blind-review/pkg/internal/exhibit"
 	"blind-review/pkg/internal/review"
@@ -106,6 +109,30 @@ func excerpt(f review.Finding) []string {
 		fmt.Sprintf("comment %*s | %s", width, commentAt, inert.Line(f.Comment.Quote.Quote, 240)),
 		fmt.Sprintf("code    %*s | %s", width, codeAt, code),
 	}
+}
+
+// exempt is the files that needed no review, and that a person may have expected to get one.
+func exempt(r *review.Result) []change.Account {
+	return slices.DeleteFunc(r.Accounted(change.Exempt), func(a change.Account) bool {
+		return change.Rule(a.Reason).Obvious() || slices.ContainsFunc(r.Unreviewed, func(g exhibit.Gap) bool { return g.Path == a.Path })
+	})
+}
+
+// exemptLines names them, a line to a rule.
+func exemptLines(r *review.Result) (lines []string) {
+	const most = 8
+	byRule := map[string][]string{}
+	for _, a := range exempt(r) {
+		byRule[a.Reason] = append(byRule[a.Reason], inert.Line(a.Path, 200))
+	}
+	for _, rule := range slices.Sorted(maps.Keys(byRule)) {
+		paths := byRule[rule]
+		if len(paths) > most {
+			paths = append(paths[:most], fmt.Sprintf("%d more", len(paths)-most))
+		}
+		lines = append(lines, rule+": "+strings.Join(paths, ", "))
+	}
+	return lines
 }
 
 func gapReason(g exhibit.Gap) string {

@@ -70,7 +70,7 @@ func (r *Review) Find(ctx context.Context, calls []*Call) []*Located {
 			c.Claims = answer.Findings
 		} else if c.Pass.Role == Required && !errors.Is(c.Err, reviewer.ErrWaiting) {
 			for _, f := range c.Page.Files {
-				r.miss(c.Pass, exhibit.Gap{Path: f.Path, Reason: "the reviewer gave no answer"})
+				r.miss(c.Pass, exhibit.Gap{Path: f.Path, Reason: "the reviewer gave no answer", Retry: true})
 			}
 		}
 	}

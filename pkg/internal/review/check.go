@@ -101,10 +101,19 @@ func (r *Review) Warn(warnings ...string) { r.result.Warnings = append(r.result.
 // Skip says why a pass had nothing to do.
 func (r *Review) Skip(pass *Pass, reason string) { r.outcome(pass).idle = reason }
 
-// Conclude is for a pass whose work is more than its calls. It names the files that were judged, and has an
-// error for each piece of work: nil if that was done, and else a whole message.
-func (r *Review) Conclude(pass *Pass, files []string, work []error) {
-	r.result.Files = append(r.result.Files, files...)
+// Work is a part of what a pass has to do.
+type Work struct {
+	Files []string
+	Err   error // nil if it was done
+}
+
+// Conclude is for a pass whose work is more than its calls. Each error is a whole message.
+func (r *Review) Conclude(pass *Pass, work []Work) {
+	for _, w := range work {
+		if w.Err == nil {
+			r.result.Files = append(r.result.Files, w.Files...)
+		}
+	}
 	o := r.outcome(pass)
 	o.work, o.concluded = work, true
 }

@@ -14,7 +14,7 @@ func (r *Review) cite(c *citation) (name string, t *source.Text, q source.Quotat
 	if c != nil {
 		name = relative(r.dir, c.Path)
 		t = r.text(name)
-		if t != nil && !change.IsDoc(name) {
+		if t != nil && !change.IsDoc(name, r.tree.Read(name)) {
 			q, _ = t.Locate(c.Quote, int(c.Line), lineTolerance)
 		}
 	}

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"slices"
 
+	"blind-review/pkg/internal/change"
 	"blind-review/pkg/internal/exhibit"
 	"blind-review/pkg/internal/reviewer"
 )
@@ -14,10 +15,10 @@ import (
 type outcome struct {
 	pass      *Pass
 	calls     []*Call
-	kept      int     // claims
-	idle      string  // why it had nothing to do, if its check has said
-	work      []error // one for each piece of work; nil if that was done
-	concluded bool    // its check gave the work, which otherwise is its calls
+	kept      int    // claims
+	idle      string // why it had nothing to do, if its check has said
+	work      []Work
+	concluded bool // its check gave the work, which otherwise is its calls
 }
 
 func (r *Review) outcome(pass *Pass) *outcome {
@@ -31,8 +32,8 @@ func (r *Review) outcome(pass *Pass) *outcome {
 
 // tally counts the work that was done, and finds the first failure.
 func (o *outcome) tally() (done int, failure error, waiting bool) {
-	for _, err := range o.work {
-		switch {
+	for _, w := range o.work {
+		switch err := w.Err; {
 		case err == nil:
 			done++
 		case errors.Is(err, reviewer.ErrWaiting):
@@ -77,7 +78,11 @@ func (r *Review) conclude() {
 	for _, o := range r.outcomes {
 		if !o.concluded {
 			for _, c := range o.calls {
-				o.work = append(o.work, c.Err)
+				w := Work{Err: c.Err}
+				for _, f := range c.Page.Files {
+					w.Files = append(w.Files, f.Path)
+				}
+				o.work = append(o.work, w)
 			}
 		}
 		report := o.report(result.Findings)
@@ -93,6 +98,7 @@ func (r *Review) conclude() {
 	slices.Sort(result.Files)
 	result.Files = slices.Compact(result.Files)
 	result.State, result.Reason = r.state()
+	result.Accounts = r.accounts()
 	if result.State == Waiting { // a rerun gives them again
 		result.Findings, result.Refuted, result.Advisory = []Finding{}, []Finding{}, nil
 	}
@@ -152,7 +158,11 @@ func (r *Review) state() (State, string) {
 func (r *Review) stateWithoutFailure() (State, string) {
 	gaps := r.result.Unreviewed
 	if i := slices.IndexFunc(gaps, func(g exhibit.Gap) bool { return g.Fault }); i >= 0 {
-		return Partial, fmt.Sprintf("%s was left out (%s); review it with --files or by eye, or add it to exclude", gaps[i].Path, gaps[i].Reason)
+		advice := "review it with --files or by eye, or add it to exclude"
+		if gaps[i].Skip != change.NoBaseline && !gaps[i].Retry { // --files would meet the same limit
+			advice = "read it by eye, or add it to exclude"
+		}
+		return Partial, fmt.Sprintf("%s was left out (%s); %s", gaps[i].Path, gaps[i].Reason, advice)
 	}
 	switch {
 	case slices.ContainsFunc(r.outcomes, func(o *outcome) bool { return len(o.work) > 0 }):
@@ -161,6 +171,11 @@ func (r *Review) stateWithoutFailure() (State, string) {
 		return Skipped, r.outcomes[0].idle
 	case len(gaps)+len(r.result.Files) > 0:
 		return Skipped, "no changed code could be sent for review"
+	}
+	for _, rule := range r.Set.Exempt {
+		if !rule.Obvious() {
+			return Skipped, "no changed file needs a review"
+		}
 	}
 	return Skipped, "no code changed"
 }

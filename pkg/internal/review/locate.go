@@ -113,7 +113,7 @@ func (r *Review) unblind(call *Call, name string) (string, *source.File) {
 		return files[0].Path, files[0] // the reviewer saw one file, whatever it calls it
 	}
 	if call.Pass.Tree != access.Nothing {
-		files = r.Set.Files
+		files = r.Set.Listed()
 	}
 	return named(files, relative(call.Request.Dir, name))
 }

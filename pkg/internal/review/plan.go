@@ -18,6 +18,9 @@ import (
 func (r *Review) Plan(pass *Pass, files []*source.File, limit int) (calls []*Call) {
 	r.outcome(pass)
 	r.listChange()
+	for _, f := range files {
+		r.result.Files = append(r.result.Files, f.Path)
+	}
 	r.result.Mechanical = r.result.Mechanical || pass.Listing.ByFile()
 	pages, left := r.Set.Pages(pass.Listing, files, limit)
 	for _, page := range pages {
@@ -34,7 +37,7 @@ func (r *Review) Plan(pass *Pass, files []*source.File, limit int) (calls []*Cal
 	}
 	for _, f := range left {
 		r.miss(pass, exhibit.Gap{
-			Path: f.Path, Reason: "did not fit whole in the limit on reviewer calls",
+			Path: f.Path, Reason: "did not fit whole in the limit on reviewer calls", Retry: pass.Role == Required && len(files) > 1,
 			Fault: pass.Role == Required && !errors.Is(f.Unstripped(), strip.ErrUnknownLanguage),
 		})
 	}
@@ -70,9 +73,11 @@ func (r *Review) prompt(pass *Pass, page exhibit.Page) string {
 	case pass.Listing != exhibit.Full:
 		return "Review this change.\n" + page.Text
 	}
-	text, others := page.Text, slices.Clone(r.Set.Prose)
-	for _, f := range r.Set.Files {
-		if !slices.Contains(page.Files, f) {
+	text := page.Text
+	var others []string
+	for _, f := range r.Change.Files {
+		listed := r.Set.File(f.Path)
+		if r.Set.Exempt[f.Path] == change.Documentation || listed != nil && !slices.Contains(page.Files, listed) {
 			others = append(others, f.Path)
 		}
 	}
@@ -96,7 +101,7 @@ func (r *Review) miss(pass *Pass, g exhibit.Gap) {
 	case i < 0:
 		r.gaps = append(r.gaps, gap{g, r.check})
 	case r.gaps[i].Pass != g.Pass:
-		g.Pass, g.Fault = "", g.Fault || r.gaps[i].Fault
+		g.Pass, g.Fault, g.Retry = "", g.Fault || r.gaps[i].Fault, g.Retry || r.gaps[i].Retry
 		r.gaps[i].Gap = g
 	default:
 		r.gaps[i].Fault = r.gaps[i].Fault || g.Fault

@@ -3,6 +3,7 @@ package review
 import (
 	"slices"
 
+	"blind-review/pkg/internal/change"
 	"blind-review/pkg/internal/exhibit"
 	"blind-review/pkg/internal/reviewer"
 	"blind-review/pkg/internal/source"
@@ -65,14 +66,15 @@ type Result struct {
 	StartedAt  int64  `json:"started_at"` // epoch milliseconds
 	FinishedAt int64  `json:"finished_at"`
 
-	Files      []string      `json:"files"` // those whose code changed
-	Passes     []Outcome     `json:"passes"`
-	Findings   []Finding     `json:"findings"` // most severe first
-	Refuted    []Finding     `json:"refuted"`
-	Advisory   []Finding     `json:"control,omitempty"` // the claims of advisory passes, which never block
-	Unreviewed []exhibit.Gap `json:"unreviewed"`
-	Cost       reviewer.Cost `json:"cost"`
-	Warnings   []string      `json:"warnings,omitempty"`
+	Files      []string         `json:"files"` // those whose code changed
+	Passes     []Outcome        `json:"passes"`
+	Findings   []Finding        `json:"findings"` // most severe first
+	Refuted    []Finding        `json:"refuted"`
+	Advisory   []Finding        `json:"control,omitempty"` // the claims of advisory passes, which never block
+	Unreviewed []exhibit.Gap    `json:"unreviewed"`
+	Accounts   []change.Account `json:"accounts"` // one for each changed file
+	Cost       reviewer.Cost    `json:"cost"`
+	Warnings   []string         `json:"warnings,omitempty"`
 
 	InputSHA256 string       `json:"input_sha256"` // of the first passes' requests
 	Calls       []*Call      `json:"-"`

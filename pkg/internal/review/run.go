@@ -53,7 +53,7 @@ func Run(ctx context.Context, c *change.Change, o Options) (*Result, error) {
 	if r.Set, err = exhibit.Select(ctx, c, o.Policy, o.Settings.Exclude); err != nil {
 		return Failure(c, o.Settings, cmp.Or(context.Cause(ctx), err)), nil
 	}
-	if c.Pinned() && !r.DryRun && len(r.Set.Files) > 0 {
+	if c.Pinned() && !r.DryRun && len(r.Set.Listed()) > 0 {
 		cleanup, err := r.layOut()
 		defer cleanup()
 		if err != nil {
@@ -66,7 +66,7 @@ func Run(ctx context.Context, c *change.Change, o Options) (*Result, error) {
 			faults = append(faults, err)
 			r.outcomes = append(r.outcomes, &outcome{
 				pass: &Pass{Name: r.check.Name, Role: FollowUp}, concluded: true,
-				work: []error{fmt.Errorf("the %s check failed: %w", r.check.Name, err)},
+				work: []Work{{Err: fmt.Errorf("the %s check failed: %w", r.check.Name, err)}},
 			})
 		}
 	}
@@ -79,6 +79,9 @@ func Run(ctx context.Context, c *change.Change, o Options) (*Result, error) {
 func Failure(c *change.Change, s *config.Config, cause error) *Result {
 	r := newResult(c, s)
 	r.State, r.Reason, r.Unfinished = Failed, cause.Error(), true
+	for _, f := range c.Files {
+		r.Accounts = append(r.Accounts, accountFor(c, exhibit.Gap{Path: f.Path, Reason: r.Reason, Retry: true}))
+	}
 	r.seal()
 	return r
 }
@@ -89,7 +92,7 @@ func newResult(c *change.Change, s *config.Config) *Result {
 		SchemaVersion: 1, Experimental: true, StartedAt: time.Now().UnixMilli(), Warnings: slices.Clone(s.Warnings),
 		Repo: c.Root, Base: c.Base, Target: c.Target, BaseSHA: cmp.Or(c.BaseSHA, noCommit), HeadSHA: cmp.Or(c.HeadSHA, noCommit),
 		Reviewer: s.Reviewer, Model: s.Model, Effort: s.Effort,
-		Files: []string{}, Passes: []Outcome{}, Findings: []Finding{}, Refuted: []Finding{}, Unreviewed: []exhibit.Gap{},
+		Files: []string{}, Passes: []Outcome{}, Findings: []Finding{}, Refuted: []Finding{}, Unreviewed: []exhibit.Gap{}, Accounts: []change.Account{},
 	}
 }
 

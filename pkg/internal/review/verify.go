@@ -72,7 +72,7 @@ func (r *Review) verifyPrompt(claims []*Located) string {
 	}
 	b.WriteString("\nThe change, near those lines:\n")
 	var others []string
-	for _, f := range r.Set.Files {
+	for _, f := range r.Set.Listed() {
 		if at := places[f.Path]; at != nil {
 			b.WriteString("\n" + r.Set.Around(f, at))
 		} else {

@@ -73,6 +73,17 @@ func (f *File) ChangesCode() bool {
 	return len(f.Edits) > 0
 }
 
+// ChangesProse reports whether the comments say something else, spacing aside.
+func (f *File) ChangesProse() bool {
+	prose := func(t *Text) string {
+		if t == nil {
+			return ""
+		}
+		return squeeze(strings.Join(t.Prose, ""))
+	}
+	return prose(f.Old) != prose(f.New)
+}
+
 // Side returns the text that lines marked "-" or "+" come from.
 func (f *File) Side(side string) *Text {
 	if side == "-" {
@@ -102,7 +113,7 @@ func (f *File) OnlyArgues(line int) bool {
 		return false
 	}
 	if !f.ChangesCode() {
-		return squeeze(strings.Join(f.Old.Prose, "")) != squeeze(strings.Join(f.New.Prose, ""))
+		return f.ChangesProse()
 	}
 	rows := f.New.rows
 	at := slices.IndexFunc(rows, func(r Row) bool { return r.Line == line })

@@ -53,7 +53,7 @@ func (c *comparison) run(ctx context.Context) (files []pendingFile, err error) {
 	slices.Sort(paths)
 	slices.Sort(c.history.paths)
 	for _, p := range slices.Compact(paths) {
-		if f, ok := c.changeTo(ctx, p); ok && !change.IsGenerated(p) {
+		if f, ok := c.changeTo(ctx, p); ok && change.Generated(p, change.OnDisk(c.now.Dir)) == "" {
 			files = append(files, f)
 		}
 	}

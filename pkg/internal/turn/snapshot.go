@@ -100,7 +100,7 @@ func (s *snapshot) add(ctx context.Context, dir string) error {
 	s.copyFiles(t, paths)
 	for _, p := range nested {
 		// A linked work tree is taken to be someone else's until the agent is seen to work there.
-		if inner := filepath.Join(dir, p); len(s.Trees) < maxTrees && !change.IsGenerated(p+"/x") && (!t.Git || !isLinked(inner)) {
+		if inner := filepath.Join(dir, p); len(s.Trees) < maxTrees && change.GeneratedTop(p+"/x", change.OnDisk(t.Dir)) == "" && (!t.Git || !isLinked(inner)) {
 			_ = s.add(ctx, inner) // a broken nested repository must not stop the review; an edit in it will bring its error up
 		}
 	}
@@ -109,10 +109,10 @@ func (s *snapshot) add(ctx context.Context, dir string) error {
 
 // copyFiles keeps the smallest files first, so that a few large ones cannot crowd the source out.
 func (s *snapshot) copyFiles(t *tree, paths []string) {
-	ours := change.Real(store.Path())
+	ours, has := change.Real(store.Path()), change.OnDisk(t.Dir)
 	paths = slices.DeleteFunc(paths, func(p string) bool {
 		_, isOurs := change.Within(ours, filepath.Join(t.Dir, p))
-		return isOurs || change.IsGenerated(p)
+		return isOurs || change.Generated(p, has) != ""
 	})
 	for _, p := range paths {
 		t.Files[p] = stamp(filepath.Join(t.Dir, p))
@@ -166,7 +166,7 @@ func (t *tree) listFolder(ctx context.Context) (paths, nested []string, err erro
 				paths = append(paths, p)
 			case git.IsTop(filepath.Join(t.Dir, p)):
 				nested = append(nested, p)
-			case !change.IsGenerated(p+"/x") && !slices.Contains(unlisted, e.Name()):
+			case change.GeneratedTop(p+"/x", change.OnDisk(t.Dir)) == "" && !slices.Contains(unlisted, e.Name()):
 				queue = append(queue, p)
 			}
 		}

@@ -104,7 +104,11 @@ func plan(r *review.Review, passes []*review.Pass) (calls []*review.Call) {
 		if pass.Listing.ByFile() {
 			limit = (maxMechanicalCalls - 1 - pages*(len(passes)-byFile)) / byFile
 		}
-		calls = append(calls, r.Plan(pass, r.Set.Files, limit)...)
+		files := r.Set.Files
+		if pass.Listing == exhibit.Full {
+			files = r.Set.Listed()
+		}
+		calls = append(calls, r.Plan(pass, files, limit)...)
 	}
 	return calls
 }

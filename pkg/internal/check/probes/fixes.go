@@ -149,7 +149,7 @@ func (t *tree) holdsMoved(f *Finding, gone bool) bool {
 	}
 	slices.Sort(paths)
 	for _, path := range slices.Compact(paths) {
-		if path == f.Path || change.IsDoc(path) {
+		if path == f.Path || change.IsDoc(path, nil) {
 			continue
 		}
 		switch text, _ := t.read(path); {

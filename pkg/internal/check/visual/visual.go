@@ -49,16 +49,14 @@ func Reporting(to func(*Report)) *review.Check {
 }
 
 func (r *Report) addTo(to *review.Review) {
-	var files []string
-	var work []error
-	for _, p := range r.Pairs {
+	work := make([]review.Work, len(r.Pairs))
+	for i, p := range r.Pairs {
+		work[i].Files = p.Touched
 		if p.err != nil {
-			work = append(work, fmt.Errorf("the visual check failed: pair %s: %w", p.ID, p.err))
-		} else {
-			work, files = append(work, nil), append(files, p.Touched...)
+			work[i].Err = fmt.Errorf("the visual check failed: pair %s: %w", p.ID, p.err)
 		}
 	}
-	to.Conclude(critic, files, work)
+	to.Conclude(critic, work)
 	to.Skip(critic, r.Summary)
 	needsWork, _ := review.Gate{Threshold: review.High}.Split(r.Findings())
 	to.Report(needsWork...)

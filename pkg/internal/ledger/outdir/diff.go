@@ -55,7 +55,7 @@ func Diff(ctx context.Context, c *change.Change, out string) (*Manifest, error) 
 // leftOut is the action for a file that is not read, or "".
 func leftOut(f change.File) string {
 	switch {
-	case change.IsDoc(f.Path):
+	case change.IsDoc(f.Path, f.Content()):
 		return omittedDoc
 	case f.Skip == change.Binary:
 		return skippedBinary

@@ -41,10 +41,8 @@ func writeSent(out, repo, base string, set *exhibit.Set, units []exhibit.Page) e
 		}
 		m.Files = append(m.Files, entry)
 	}
-	for _, path := range set.Prose {
-		if change.IsDoc(path) {
-			m.Files = append(m.Files, Entry{Path: path, Action: omittedDoc})
-		}
+	for _, path := range set.Docs {
+		m.Files = append(m.Files, Entry{Path: path, Action: omittedDoc})
 	}
 	for _, g := range set.Gaps {
 		words, _ := action(g.Err)
