@@ -88,7 +88,16 @@ var (
 	ErrWaiting = errors.New("waiting for relayed answers")
 	// ErrMalformed marks an answer of the wrong shape, which is worth asking for once more.
 	ErrMalformed = errors.New("the reviewer's answer was not in the form asked for")
+	// ErrStanding marks a failure that trying again will not cure until the user acts.
+	ErrStanding = errors.New("the reviewer cannot work until its set-up is changed")
 )
+
+// Standing returns an error with err's words that is also an ErrStanding.
+func Standing(err error) error { return standingError{err} }
+
+type standingError struct{ error }
+
+func (e standingError) Unwrap() []error { return []error{e.error, ErrStanding} }
 
 // ID names a request by its content and its repetition.
 func (r Request) ID() string { return store.Key(fmt.Sprintf("%s%d", r.JSON(), r.Repetition)) }
