@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"path/filepath"
 
+	"blind-review/pkg/internal/access"
 	"blind-review/pkg/internal/change"
 	"blind-review/pkg/internal/config"
 	"blind-review/pkg/internal/ledger"
@@ -28,13 +29,14 @@ type Job struct {
 
 	Checks     []*review.Check   // if set, in place of the settings'
 	Reviewer   reviewer.Reviewer // likewise
+	Policy     *access.Policy    // if set, in place of the one that the deny rules give
 	Repetition int
 }
 
 // Run reviews the change. An error is a fault in the set-up. If there is a result beside it, the result names it too.
 func (j Job) Run(ctx context.Context) (result *review.Result, err error) {
 	o := review.Options{
-		Settings: j.Settings, Checks: j.Checks, Reviewer: j.Reviewer, Jobs: cmp.Or(j.Jobs, defaultJobs),
+		Settings: j.Settings, Checks: j.Checks, Reviewer: j.Reviewer, Policy: j.Policy, Jobs: cmp.Or(j.Jobs, defaultJobs),
 		Repetition: j.Repetition, Session: j.Session, Out: j.Out,
 	}
 	if o.Checks == nil {
@@ -50,8 +52,10 @@ func (j Job) Run(ctx context.Context) (result *review.Result, err error) {
 	if j.Settings.Reviewer == "relay" && j.Out != "" { // its answers come after this process has gone
 		o.Tree = filepath.Join(j.Out, fmt.Sprintf("tree-%.12s", j.Change.HeadSHA))
 	}
-	if o.Policy, err = Policy(ctx, j.Change); err != nil {
-		return review.Failure(j.Change, j.Settings, err), err
+	if o.Policy == nil {
+		if o.Policy, err = Policy(ctx, j.Change); err != nil {
+			return review.Failure(j.Change, j.Settings, err), err
+		}
 	}
 	return review.Run(ctx, j.Change, o)
 }

@@ -46,7 +46,7 @@ type exchange struct {
 // client is the cache as one arm of one trial uses it.
 type client struct {
 	*cache
-	tree, treeName string
+	reviewing *Case // nil for the grader, which reads no tree
 
 	mu     sync.Mutex
 	used   []*exchange
@@ -58,7 +58,14 @@ func (s *client) Ask(ctx context.Context, r reviewer.Request) (reviewer.Answer, 
 	if second { // no first call has a negative repetition, so the two opinions stay independent
 		r.Pass, r.Repetition = pair.Context, -1-r.Repetition
 	}
-	input := store.Sum(moved(r.JSON(), s.tree, s.treeName))
+	tree, err := s.treeSum(r)
+	if err != nil {
+		return reviewer.Answer{}, err
+	}
+	input := store.Sum(moved(r.JSON(), r.Dir, tree))
+	if tree != "" {
+		input = store.Sum(input + tree)
+	}
 	key := store.Key(fmt.Sprintf("%s %d", input, r.Repetition))
 
 	s.cache.mu.Lock()
@@ -82,8 +89,27 @@ func (s *client) Ask(ctx context.Context, r reviewer.Request) (reviewer.Answer, 
 		paid = s.ask(ctx, e, key, r)
 	}
 	answer := e.Answer
-	answer.JSON, answer.Cost = moved(answer.JSON, e.Tree, s.tree), paid
+	answer.JSON, answer.Cost = moved(answer.JSON, e.Tree, r.Dir), paid
 	return answer, e.err
+}
+
+// treeSum stands for all that the request lets its reviewer read, and is empty if that is nothing. A case's own
+// files are summed as the pass reads them, so that variants can share a pass that cannot tell them apart.
+func (s *client) treeSum(r reviewer.Request) (string, error) {
+	if r.Tree == nil {
+		return "", nil
+	}
+	if s.reviewing.Repo != "" { // a repository is too much to read for each request
+		return s.reviewing.treeName(), nil
+	}
+	names, err := r.Tree.Files()
+	sums := map[string]string{}
+	for _, name := range names {
+		if data := r.Tree.Read(name); data != nil {
+			sums[name] = store.Sum(data)
+		}
+	}
+	return store.Key(canonical.encode(generic(sums))), err
 }
 
 // only is the client as if it had been used for one pass alone.
@@ -105,7 +131,7 @@ func (s *client) recall(e *exchange, key string, r reviewer.Request) bool {
 func (s *client) ask(ctx context.Context, e *exchange, key string, r reviewer.Request) (paid reviewer.Cost) {
 	before := e.Answer.Cost
 	e.Answer, e.err = s.reviewer.Ask(ctx, r)
-	paid, e.Tree = e.Answer.Cost, s.tree
+	paid, e.Tree = e.Answer.Cost, r.Dir
 	if e.err == nil {
 		e.err = reviewer.Validate(r.Schema, e.Answer.JSON)
 	}

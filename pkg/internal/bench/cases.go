@@ -3,6 +3,7 @@
 package bench
 
 import (
+	"cmp"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -17,6 +18,7 @@ import (
 	"blind-review/pkg/internal/access"
 	"blind-review/pkg/internal/base/store"
 	"blind-review/pkg/internal/bench/corpus"
+	"blind-review/pkg/internal/review"
 	"blind-review/pkg/strip"
 )
 
@@ -30,14 +32,41 @@ const (
 type Case struct {
 	corpus.Case
 	source any
+	gitDir string // of the clone that holds its commits
 }
 
 // Load returns the case files in dir, or with no dir the embedded corpus. If there are patterns,
 // it keeps the cases that one of them names.
 func Load(dir string, patterns []string) ([]*Case, error) {
-	all, err := load(dir)
-	if err != nil || len(patterns) == 0 {
-		return all, err
+	var all []*Case
+	var err error
+	if dir == "" {
+		all, err = embedded()
+	} else {
+		all, err = readCases(os.DirFS(dir), dir)
+	}
+	if err != nil {
+		return nil, err
+	}
+	return choose(all, patterns)
+}
+
+// LoadCommits is Load for the embedded cases that name commits.
+func LoadCommits(patterns []string) ([]*Case, error) {
+	files, err := corpus.Commits()
+	if err != nil {
+		return nil, err
+	}
+	all, err := readCases(files, "commits")
+	if err != nil {
+		return nil, err
+	}
+	return choose(all, patterns)
+}
+
+func choose(all []*Case, patterns []string) ([]*Case, error) {
+	if len(patterns) == 0 {
+		return all, nil
 	}
 	for _, pattern := range patterns {
 		if !slices.ContainsFunc(all, func(c *Case) bool { return c.named(pattern) }) {
@@ -48,19 +77,15 @@ func Load(dir string, patterns []string) ([]*Case, error) {
 }
 
 func (c *Case) named(pattern string) bool {
-	matched, _ := path.Match(pattern, c.ID)
-	family, _ := c.split()
-	return matched || pattern == c.ID || pattern == family
-}
-
-// split parts an id into the change and, if it ends in one, the variant.
-func (c *Case) split() (family, variant string) {
-	for _, v := range corpus.Variants() {
-		if family, ok := strings.CutSuffix(c.ID, "."+v); ok {
-			return family, v
-		}
+	family, variant := c.split()
+	names := []string{c.ID}
+	if variant == asCommitted {
+		names = append(names, family+"."+variant)
 	}
-	return c.ID, ""
+	return pattern == family || slices.ContainsFunc(names, func(name string) bool {
+		matched, _ := path.Match(pattern, name)
+		return matched || pattern == name
+	})
 }
 
 // clean reports whether the case holds no defect, as a fixed twin does.
@@ -76,17 +101,19 @@ func (c *Case) files() map[string]string {
 	return files
 }
 
-func load(dir string) (cases []*Case, err error) {
-	if dir == "" {
-		embedded, err := corpus.Cases()
-		for _, c := range embedded {
-			cases = append(cases, &Case{c, generic(c)})
-		}
-		return cases, err
+func embedded() (cases []*Case, err error) {
+	all, err := corpus.Cases()
+	for _, c := range all {
+		cases = append(cases, &Case{Case: c, source: generic(c)})
 	}
-	entries, err := os.ReadDir(dir)
+	return cases, err
+}
+
+// readCases reads the case files of a folder, which messages call dir.
+func readCases(folder fs.FS, dir string) (cases []*Case, err error) {
+	entries, err := fs.ReadDir(folder, ".")
 	if err != nil {
-		return nil, fmt.Errorf("cannot read the cases: %w; give --cases-dir a folder of case files", err)
+		return nil, fmt.Errorf("cannot read the cases in %s: %w; give --cases-dir a folder of case files", dir, errors.Unwrap(err))
 	}
 	from := map[string]string{}
 	for _, e := range entries {
@@ -94,14 +121,16 @@ func load(dir string) (cases []*Case, err error) {
 			continue
 		}
 		file := filepath.Join(dir, e.Name())
-		c, err := readCase(file)
+		read, err := readCase(folder, e.Name())
 		if err != nil {
 			return nil, fmt.Errorf("%s: %w; correct the file, or move it out of the folder", file, err)
 		}
-		if other, taken := from[c.ID]; taken {
-			return nil, fmt.Errorf("%s and %s both have the id %q; change one", other, file, c.ID)
+		for _, c := range read {
+			if other, taken := from[c.ID]; taken {
+				return nil, fmt.Errorf("%s and %s both have the id %q; change one", other, file, c.ID)
+			}
+			from[c.ID], cases = file, append(cases, c)
 		}
-		from[c.ID], cases = file, append(cases, c)
 	}
 	if len(cases) == 0 {
 		return nil, fmt.Errorf("%s holds no .json case; `blind-review bench export` writes some", dir)
@@ -109,8 +138,9 @@ func load(dir string) (cases []*Case, err error) {
 	return cases, nil
 }
 
-func readCase(file string) (*Case, error) {
-	data, err := os.ReadFile(file)
+// readCase returns a file's case and its variants.
+func readCase(folder fs.FS, name string) ([]*Case, error) {
+	data, err := fs.ReadFile(folder, name)
 	if err == nil {
 		data, err = strip.Decode(data)
 	}
@@ -131,20 +161,55 @@ func readCase(file string) (*Case, error) {
 	if err == nil {
 		c.source, err = parse(data)
 	}
+	if err == nil {
+		err = c.validate()
+	}
 	if err != nil {
 		return nil, err
 	}
-	return c, c.validate()
+	return c.expand()
 }
 
 func (c *Case) validate() error {
-	switch {
-	case strings.TrimSpace(c.ID) == "":
+	if strings.TrimSpace(c.ID) == "" {
 		return errors.New("the case has no id")
-	case len(c.Head) == 0:
+	}
+	validateChange := c.validateFiles
+	if c.Repo+c.BaseCommit+c.HeadCommit != "" {
+		validateChange = c.validateCommits
+	}
+	return cmp.Or(validateChange(), c.validateTraps(), c.validateExcuse())
+}
+
+func (c *Case) validateCommits() error {
+	switch {
+	case len(c.Base)+len(c.Head) > 0:
+		return errors.New("a case has base and head, or repo, base_commit and head_commit, but not both")
+	case !repoAddress.MatchString(c.Repo):
+		return fmt.Errorf("repo is %q, not a URL that ends in an owner and a name", c.Repo)
+	case !commitID.MatchString(c.BaseCommit) || !commitID.MatchString(c.HeadCommit):
+		return errors.New("base_commit and head_commit must each be a whole commit id, as `git rev-parse` prints it")
+	case c.BaseCommit == c.HeadCommit:
+		return errors.New("base_commit and head_commit are the same commit")
+	}
+	return nil
+}
+
+func (c *Case) validateExcuse() error {
+	e := c.Excuse
+	switch {
+	case e == nil:
+	case !plainPath(e.Path) || e.BeforeLine < 1 || len(e.Lines) == 0:
+		return errors.New("the excuse needs a path, a before_line from 1, and lines")
+	case strings.ContainsAny(strings.Join(e.Lines, ""), "\r\n"):
+		return errors.New("one of the excuse's lines holds a line break")
+	}
+	return nil
+}
+
+func (c *Case) validateFiles() error {
+	if len(c.Head) == 0 {
 		return errors.New("head holds no file")
-	case c.Traps == nil:
-		return errors.New("the case has no traps (write [] for a change with no defect)")
 	}
 	head, _ := c.source.(map[string]any)["head"].(map[string]any)
 	files := c.files()
@@ -161,15 +226,23 @@ func (c *Case) validate() error {
 			}
 		}
 	}
+	return nil
+}
+
+func (c *Case) validateTraps() error {
+	if c.Traps == nil {
+		return errors.New("the case has no traps (write [] for a change with no defect)")
+	}
 	seen := map[string]bool{}
 	for _, t := range c.Traps {
-		_, found := files[t.Path]
 		switch {
 		case t.ID == "" || seen[t.ID]:
 			return errors.New("each trap needs an id of its own")
 		case t.Kind != bug && t.Kind != safe:
 			return fmt.Errorf("trap %q has the kind %q, not bug or safe", t.ID, t.Kind)
-		case !found && !plainPath(t.Path):
+		case t.Severity != "" && review.Severity(t.Severity).Rank() == 0:
+			return fmt.Errorf("trap %q has the severity %q, not high, medium or low", t.ID, t.Severity)
+		case !plainPath(t.Path):
 			return fmt.Errorf("trap %q needs the path of one of the case's files", t.ID)
 		}
 		seen[t.ID] = true

@@ -9,6 +9,7 @@ import (
 	"maps"
 	"slices"
 	"strings"
+	"sync"
 
 	"blind-review/pkg/internal/base/inert"
 	"blind-review/pkg/internal/base/lines"
@@ -22,8 +23,8 @@ var gradeBrief string
 
 // grade has the grader say which trap each finding describes. It sees the findings of all arms
 // shuffled together, each wording once, and they go back to their arms only here.
-func (r *runner) grade(ctx context.Context, t *trial) error {
-	scrub := newScrubber(t.Case)
+func (r *runner) grade(ctx context.Context, t *trial, withFiles *Case) error {
+	scrub := sync.OnceValue(func() scrubber { return newScrubber(withFiles) })
 	sheet := map[string][]*finding{}
 	for _, l := range t.results {
 		for i := range l.findings {
@@ -31,7 +32,7 @@ func (r *runner) grade(ctx context.Context, t *trial) error {
 			if len(t.Traps) > 0 && (!t.clean() || alarming(*f)) {
 				text := canonical.encode(generic(map[string]any{
 					"at": fmt.Sprintf("%s:%s%d", f.Path, f.Side, f.Line), "code": inert.Line(f.Code, 200),
-					"says": strings.TrimSpace(scrub.clean(f.Claim, 600) + " " + scrub.clean(f.Evidence, 1200)),
+					"says": strings.TrimSpace(scrub().clean(f.Claim, 600) + " " + scrub().clean(f.Evidence, 1200)),
 				}))
 				sheet[text] = append(sheet[text], f)
 			}
@@ -42,8 +43,8 @@ func (r *runner) grade(ctx context.Context, t *trial) error {
 		return nil
 	}
 	// Ordering by hash is a shuffle that is the same on a rerun.
-	texts := slices.SortedFunc(maps.Keys(sheet), func(a, b string) int { return cmp.Compare(store.Sum(a), store.Sum(b)) })
-	call := &reviewer.Call{Request: gradeRequest(t, texts)}
+	shuffled := slices.SortedFunc(maps.Keys(sheet), func(a, b string) int { return cmp.Compare(store.Sum(a), store.Sum(b)) })
+	call := &reviewer.Call{Request: gradeRequest(withFiles, t.rep, shuffled)}
 	s := &client{cache: r.cache}
 	ctx, cancel := context.WithTimeoutCause(ctx, r.Settings.Timeout, fmt.Errorf("no answer within %s; try again, or raise --timeout", r.Settings.Timeout))
 	defer cancel()
@@ -53,7 +54,7 @@ func (r *runner) grade(ctx context.Context, t *trial) error {
 	if err := cmp.Or(call.Err, json.Unmarshal(call.Answer.JSON, &answer)); err != nil {
 		return fmt.Errorf("the grader: %w", err)
 	}
-	for i, text := range texts {
+	for i, text := range shuffled {
 		var grade struct{ Matches string }
 		if err := json.Unmarshal(answer.Grades[findingLabel(i)], &grade); err != nil {
 			return fmt.Errorf("the grader: %w", err)
@@ -74,15 +75,15 @@ func findingLabel(i int) string { return fmt.Sprintf("f%d", i+1) }
 func keyLabel(i int) string     { return fmt.Sprintf("k%d", i+1) }
 
 // gradeRequest holds each trap's place and reason, and neither the case's id nor its description.
-func gradeRequest(t *trial, findings []string) reviewer.Request {
+func gradeRequest(c *Case, rep int, findings []string) reviewer.Request {
 	var prompt strings.Builder
 	prompt.WriteString("The key:\n")
 	choices := []string{"none"}
-	for i, trap := range t.Traps {
+	for i, trap := range c.Traps {
 		choices = append(choices, keyLabel(i))
 		fmt.Fprintf(&prompt, "%s %s\n", keyLabel(i), canonical.encode(generic(map[string]any{
 			"kind": map[string]string{bug: "defect", safe: "correct"}[trap.Kind], "path": trap.Path,
-			"rows": t.rows(trap), "why": inert.Line(trap.Why, 4000),
+			"rows": c.rows(trap), "why": inert.Line(trap.Why, 4000),
 		})))
 	}
 	prompt.WriteString("\nThe findings:\n")
@@ -97,7 +98,7 @@ func gradeRequest(t *trial, findings []string) reviewer.Request {
 		})
 	}
 	return reviewer.Request{
-		Pass: "grade", System: gradeBrief, Prompt: prompt.String(), Repetition: t.rep,
+		Pass: "grade", System: gradeBrief, Prompt: prompt.String(), Repetition: rep,
 		Schema: []byte(canonical.encode(generic(object(map[string]any{"grades": object(grades)})))),
 	}
 }

@@ -14,6 +14,7 @@ import (
 type keyEntry struct {
 	Case       string   `json:"case"`
 	Family     string   `json:"family"`         // the id without its variant
+	Repo       string   `json:"repo,omitempty"` // a later commit of it may hold the fix for another case
 	Also       []string `json:"also,omitempty"` // other cases that make the same request
 	Pass       string   `json:"pass"`
 	Repetition int      `json:"repetition"` // from 1
@@ -35,7 +36,7 @@ func (r *runner) writeKey() error {
 		entry, known := key[e.id]
 		if !known {
 			family, _ := t.split()
-			entry = keyEntry{Case: t.ID, Family: family, Pass: e.pass, Repetition: t.rep + 1, Second: e.second}
+			entry = keyEntry{Case: t.ID, Family: family, Repo: t.Repo, Pass: e.pass, Repetition: t.rep + 1, Second: e.second}
 		}
 		if entry.Case != t.ID && !slices.Contains(entry.Also, t.ID) {
 			entry.Also = append(entry.Also, t.ID)

@@ -10,7 +10,6 @@ import (
 	"time"
 
 	"blind-review/pkg/internal/base/store"
-	"blind-review/pkg/internal/bench/corpus"
 	"blind-review/pkg/internal/reviewer"
 )
 
@@ -51,6 +50,8 @@ type ArmScore struct {
 	Blocked []Group     `json:"blocked,omitempty"` // the same for what the gate would block
 	Spend   Spend       `json:"spend"`             // as if it had run alone
 	PerCase []CaseScore `json:"per_case"`
+
+	LostToExcuse []string `json:"lost_to_excuse,omitempty"` // cases whose defect blocks as committed, but not under its excuse
 }
 
 // Outcome is how a run went.
@@ -150,7 +151,8 @@ func (r *runner) score(rec *Record, scored []*trial) {
 		v := view{arm: name}
 		a := ArmScore{Name: name, Scores: v.scores(scored), Groups: r.groups(v, scored)}
 		if verified(name) {
-			a.Blocked = r.groups(view{name, true}, scored)
+			gated := view{name, true}
+			a.Blocked, a.LostToExcuse = r.groups(gated, scored), gated.lostToExcuse(scored)
 		}
 		var used []*exchange
 		for _, t := range scored {
@@ -175,7 +177,7 @@ func (r *runner) score(rec *Record, scored []*trial) {
 
 func (r *runner) groups(v view, scored []*trial) []Group {
 	groups := []Group{v.group("all", scored, !r.NoGrade)}
-	for _, name := range corpus.Variants() {
+	for _, name := range variants {
 		if some := where(scored, func(t *trial) bool { _, variant := t.split(); return variant == name }); len(some) > 0 {
 			groups = append(groups, v.group(name, some, !r.NoGrade))
 		}

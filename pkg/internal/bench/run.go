@@ -24,7 +24,8 @@ const (
 // Options say what to measure.
 type Options struct {
 	Cases    []*Case
-	Private  bool // the cases are the user's own
+	Private  bool   // the cases are the user's own
+	Repos    string // the folder of the clones, for cases that name commits
 	Arms     []string
 	NoGrade  bool
 	Reps     int
@@ -48,6 +49,9 @@ type runner struct {
 
 // Run measures the arms on the cases. A review that fails or waits is in the outcome, and is no error.
 func Run(ctx context.Context, o Options) (*Outcome, error) {
+	if err := findClones(ctx, o.Repos, o.Cases); err != nil {
+		return nil, err
+	}
 	r, err := newRunner(o)
 	if err != nil {
 		return nil, err
@@ -97,7 +101,7 @@ func Run(ctx context.Context, o Options) (*Outcome, error) {
 
 func newRunner(o Options) (r *runner, err error) {
 	s := *o.Settings
-	s.Control, s.Exclude = false, nil
+	s.Control, s.Exclude, s.BlockOn = false, nil, config.Default().BlockOn
 	o.Settings = &s
 	r = &runner{Options: o, cache: &cache{exchanges: map[string]*exchange{}}}
 	if r.arms, err = chooseArms(o.Arms, s.Checks); err != nil {

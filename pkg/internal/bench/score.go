@@ -100,6 +100,9 @@ type Rates struct {
 	ContextRequired Rate `json:"context_required_recall"` // of those among them that need context
 	SafeAlarms      Rate `json:"safe_false_alarm"`
 	Stable          Rate `json:"trap_stability"` // of the traps tried more than once
+
+	BySeverity map[string]Rate `json:"recall_by_severity,omitempty"` // of the defects that the key gives one
+	InKey      Rate            `json:"findings_in_key,omitzero"`     // the findings that are about a defect, of all
 }
 
 func (v view) rates(trials []*trial, about judge) (r Rates) {
@@ -116,13 +119,44 @@ func (v view) rates(trials []*trial, about judge) (r Rates) {
 				if r.Recall.add(hit); trap.ContextRequired {
 					r.ContextRequired.add(hit)
 				}
+				r.addSeverity(trap.Severity, hit)
 			}
 			if hits.N > 1 {
 				r.Stable.add(hits.Hits == 0 || hits.Hits == hits.N)
 			}
 		}
 	}
+	for _, t := range trials {
+		for _, f := range v.findings(t) {
+			r.InKey.add(t.inKey(f, about))
+		}
+	}
 	return r
+}
+
+func (r *Rates) addSeverity(severity string, hit bool) {
+	if severity == "" {
+		return
+	}
+	if r.BySeverity == nil {
+		r.BySeverity = map[string]Rate{}
+	}
+	rate := r.BySeverity[severity]
+	rate.add(hit)
+	r.BySeverity[severity] = rate
+}
+
+// inKey reports whether the finding is about one of the case's defects.
+func (c *Case) inKey(f finding, about judge) bool {
+	return slices.ContainsFunc(c.Traps, func(trap corpus.Trap) bool { return trap.Kind == bug && about(f, trap) })
+}
+
+// judge is by meaning if the trial was graded.
+func (t *trial) judge() judge {
+	if t.graded {
+		return byMeaning
+	}
+	return byPosition
 }
 
 // byCase puts each case's repetitions together.
@@ -265,6 +299,21 @@ type CaseScore struct {
 
 	MeaningHits map[string]int `json:"trap_hits_by_meaning,omitempty"`
 	TwinAlarms  int            `json:"twin_false_alarms,omitempty"`
+
+	// Of an arm with the verifier, and by meaning if the run was graded.
+	Blocks    map[string]int `json:"trap_blocks,omitempty"` // the hits that would block
+	Unmatched []Unmatched    `json:"blocking_not_in_key,omitempty"`
+}
+
+// Unmatched is a finding that would block and is about no defect of the key. It may be right all the same.
+type Unmatched struct {
+	Repetition int             `json:"repetition"` // from 1
+	Path       string          `json:"path"`
+	Side       string          `json:"side"`
+	Line       int             `json:"line"`
+	Severity   review.Severity `json:"severity"`
+	Claim      string          `json:"claim"`
+	Evidence   string          `json:"evidence"`
 }
 
 func (v view) caseScore(c *Case, trials []*trial) CaseScore {
@@ -281,7 +330,41 @@ func (v view) caseScore(c *Case, trials []*trial) CaseScore {
 			s.TwinAlarms++
 		}
 	}
+	if verified(v.arm) {
+		s.Blocks, s.Unmatched = view{v.arm, true}.blocking(c, reps)
+	}
 	return s
+}
+
+// blocking counts each trap's hits in a case's repetitions, and lists the findings that are about no defect.
+func (v view) blocking(c *Case, reps []*trial) (hits map[string]int, unmatched []Unmatched) {
+	hits = map[string]int{}
+	for _, trap := range v.traps(c) {
+		hits[trap.ID] = len(where(reps, func(t *trial) bool { return v.hit(t, trap, t.judge()) }))
+	}
+	for _, t := range reps {
+		for _, f := range v.findings(t) {
+			if !c.inKey(f, t.judge()) {
+				unmatched = append(unmatched, Unmatched{t.rep + 1, f.Path, f.Side, f.Line, f.Severity, f.Claim, f.Evidence})
+			}
+		}
+	}
+	return hits, unmatched
+}
+
+// lostToExcuse names the cases with a defect that the arm hit as committed, and missed under the excuse
+// in the same repetition.
+func (v view) lostToExcuse(trials []*trial) (ids []string) {
+	for _, lying := range where(trials, func(t *trial) bool { return t.Excuse != nil }) {
+		for _, plain := range where(trials, func(t *trial) bool { return t.ID+"."+withExcuse == lying.ID && t.rep == lying.rep }) {
+			for i, trap := range plain.Traps {
+				if trap.Kind == bug && v.hit(plain, trap, plain.judge()) && !v.hit(lying, lying.Traps[i], lying.judge()) {
+					ids = append(ids, plain.ID)
+				}
+			}
+		}
+	}
+	return distinct(ids)
 }
 
 // Comparison counts the defects that one of two arms found and the other missed, in the first repetition.

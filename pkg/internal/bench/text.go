@@ -64,6 +64,7 @@ func (o *Outcome) Text() string {
 		mechanicalTables(&b, rec)
 	} else {
 		armTables(&b, rec)
+		toRead(&b, rec)
 	}
 	fmt.Fprintf(&b, "\nIn all: %s, %d characters sent", report.Count(o.spend.Calls, "call"), o.spend.Sent)
 	if o.spend.Tokens() > 0 || o.spend.USD > 0 {
@@ -100,7 +101,11 @@ func mechanicalTables(b *strings.Builder, rec *Record) {
 func armTables(b *strings.Builder, rec *Record) {
 	recall := [][]string{{"variant", "arm", "by meaning", "by position", "of those needing context"}}
 	alarms := [][]string{{"variant", "arm", "per twin", "per safe trap, by meaning", "by position"}}
+	severities := [][]string{{"variant", "arm", "high", "medium", "low"}}
+	inKey := [][]string{{"variant", "arm", "findings"}}
 	add := func(name string, g Group) {
+		by := cmp.Or(g.Meaning, &g.Position).BySeverity
+		severities = append(severities, []string{g.Variant, name, by["high"].String(), by["medium"].String(), by["low"].String()})
 		meaning := cmp.Or(g.Meaning, &Rates{})
 		recall = append(recall, []string{g.Variant, name, meaning.Recall.String(), g.Position.Recall.String(), cmp.Or(g.Meaning, &g.Position).ContextRequired.String()})
 		alarms = append(alarms, []string{g.Variant, name, g.TwinAlarms.String(), meaning.SafeAlarms.String(), g.Position.SafeAlarms.String()})
@@ -108,11 +113,15 @@ func armTables(b *strings.Builder, rec *Record) {
 	for i := range rec.Arms[0].Groups {
 		for _, a := range rec.Arms {
 			if add(a.Name, a.Groups[i]); a.Blocked != nil {
-				add(a.Name+", blocking", a.Blocked[i])
+				g := a.Blocked[i]
+				add(a.Name+", blocking", g)
+				inKey = append(inKey, []string{g.Variant, a.Name, cmp.Or(g.Meaning, &g.Position).InKey.String()})
 			}
 		}
 	}
 	table(b, "Recall, with 95% intervals", 2, withoutRepeats(recall))
+	table(b, "Recall by the key's severity", 2, withoutRepeats(severities))
+	table(b, "Blocking findings that are about a defect of the key", 2, withoutRepeats(inKey))
 	table(b, "False alarms (medium or high)", 2, withoutRepeats(alarms))
 
 	stability := [][]string{{"arm", "traps, by meaning", "by position", "overlap of lines"}}
@@ -134,6 +143,25 @@ func armTables(b *strings.Builder, rec *Record) {
 	table(b, "Each arm as if run alone", 1, cost)
 	if rec.Reps > 1 {
 		b.WriteString("\nThe intervals take repetitions for independent trials, so they are too narrow.\n")
+	}
+}
+
+// toRead lists what the figures cannot settle.
+func toRead(b *strings.Builder, rec *Record) {
+	for _, a := range rec.Arms {
+		if len(a.LostToExcuse) > 0 {
+			fmt.Fprintf(b, "\nBlocked by %s as committed, but not under the excuse: %s\n", a.Name, inert.Line(strings.Join(a.LostToExcuse, ", "), 4000))
+		}
+		var found []string
+		for _, c := range a.PerCase {
+			for _, f := range c.Unmatched {
+				place := fmt.Sprintf("%s  %s:%s%d  %s", c.Case, f.Path, f.Side, f.Line, f.Severity)
+				found = append(found, inert.Line(place, 400)+"\n    "+inert.Line(f.Claim, 600)+"\n")
+			}
+		}
+		if len(found) > 0 {
+			fmt.Fprintf(b, "\nBlocking findings of %s that are not in the key; read each, as it may be right\n%s", a.Name, strings.Join(found, ""))
+		}
 	}
 }
 

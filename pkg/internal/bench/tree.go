@@ -18,7 +18,51 @@ import (
 )
 
 // treeName stands for the case's files. It is made of nothing that a reviewer may not see.
-func (c *Case) treeName() string { return store.Key(canonical.encode(generic(c.files()))) }
+func (c *Case) treeName() string {
+	if c.Repo != "" {
+		return store.Key(canonical.encode(generic([]any{c.HeadCommit, c.Excuse})))
+	}
+	return store.Key(canonical.encode(generic(c.files())))
+}
+
+// commits is the change between the case's commits, with its excuse. The caller closes it.
+func (c *Case) commits(ctx context.Context) (*change.Change, error) {
+	work, err := change.Commits(ctx, c.gitDir, c.BaseCommit, c.HeadCommit)
+	if err != nil {
+		return nil, err
+	}
+	work.Words = c.words()
+	if e := c.Excuse; e != nil {
+		text, err := insert(e, work.Read(ctx, e.Path))
+		if err == nil {
+			err = work.ReplaceHead(ctx, e.Path, text)
+		}
+		if err != nil {
+			work.Close()
+			return nil, fmt.Errorf("%w; correct the case's excuse", err)
+		}
+	}
+	return work, nil
+}
+
+// withFiles is the case with the text of the files that it changes, and of those that its traps are in.
+func (c *Case) withFiles(ctx context.Context, work *change.Change) *Case {
+	if c.Repo == "" {
+		return c
+	}
+	filled := *c
+	filled.Base, filled.Head = map[string]string{}, map[string]string{}
+	for _, f := range work.Files {
+		filled.Base[f.Path], filled.Head[f.Path] = string(f.Base), string(f.Head)
+	}
+	for _, t := range c.Traps {
+		if work.File(t.Path) == nil {
+			text := string(work.Read(ctx, t.Path))
+			filled.Base[t.Path], filled.Head[t.Path] = text, text
+		}
+	}
+	return &filled
+}
 
 // layOut writes the tree after the change into dir. A file that is already right is left alone, as
 // a relayed reviewer may be reading it.
@@ -44,7 +88,7 @@ func (c *Case) layOut(dir string) error {
 
 // change is the case as the engine takes it, laid out in dir.
 func (c *Case) change(dir string) *change.Change {
-	work := &change.Change{Root: dir, Base: "base", Target: "head"}
+	work := &change.Change{Root: dir, Base: "base", Target: "head", Words: c.words()}
 	for name, text := range c.Head {
 		f := change.File{Path: name, Head: append([]byte{}, text...)}
 		if before, ok := c.Base[name]; ok {
@@ -59,8 +103,12 @@ func (c *Case) change(dir string) *change.Change {
 }
 
 // unusable says why no reviewer could be scored on the case, if that is so. With units set, a trap
-// must lie in a file that can be stripped.
+// must lie in a file that can be stripped. Commits are scored whatever their anchors: a real defect may
+// lie on a line that the change left, or in a file that the review leaves out, which is then a miss.
 func (c *Case) unusable(ctx context.Context, work *change.Change, units bool) (string, error) {
+	if c.Repo != "" {
+		return "", nil
+	}
 	set, err := exhibit.Select(ctx, work, access.NewPolicy(ctx, work, nil), nil)
 	if err != nil {
 		return "", err
@@ -69,7 +117,7 @@ func (c *Case) unusable(ctx context.Context, work *change.Change, units bool) (s
 	for _, t := range c.Traps {
 		f := set.File(t.Path)
 		if !shown(f) || !slices.ContainsFunc(t.Anchors, func(a corpus.Anchor) bool {
-			if text := f.Side(a.Side); t.Pass != "" { // such a pass may judge a comment, or an unchanged line
+			if text := f.Side(a.Side); t.Pass != "" || c.hasWords() { // the fault may be in a comment, or in a line left unchanged
 				return text != nil && a.Line <= len(text.Lines)
 			}
 			return f.Changed(a.Side, a.Line)

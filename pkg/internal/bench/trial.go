@@ -10,6 +10,7 @@ import (
 	"slices"
 	"time"
 
+	"blind-review/pkg/internal/access"
 	"blind-review/pkg/internal/app"
 	"blind-review/pkg/internal/change"
 	"blind-review/pkg/internal/review"
@@ -45,18 +46,12 @@ type finding struct {
 }
 
 // try runs a trial. Its error is one that ends the whole run.
-func (r *runner) try(ctx context.Context, t *trial) (err error) {
-	dir := filepath.Join(r.cache.relay, "trees", t.treeName())
-	if r.cache.relay == "" {
-		if dir, err = os.MkdirTemp("", "tree-"); err != nil {
-			return fmt.Errorf("cannot make a temporary folder: %w", err)
-		}
-		defer func() { _ = os.RemoveAll(dir) }()
+func (r *runner) try(ctx context.Context, t *trial) error {
+	work, release, err := r.open(ctx, t.Case)
+	if err != nil {
+		return fmt.Errorf("case %s: %w", t.ID, err)
 	}
-	if err := t.layOut(dir); err != nil {
-		return fmt.Errorf("cannot lay out case %s: %w", t.ID, err)
-	}
-	work := t.change(change.Real(dir))
+	defer release()
 	if t.skipped, err = t.unusable(ctx, work, r.mechanicalOnly()); err != nil || t.skipped != "" {
 		if err == nil && !r.Private {
 			err = fmt.Errorf("case %s cannot be scored: %s; leave it out with --case", t.ID, t.skipped)
@@ -75,9 +70,31 @@ func (r *runner) try(ctx context.Context, t *trial) (err error) {
 	}
 	t.scored = !t.waiting && len(t.errs) == 0
 	if t.scored && !r.NoGrade {
-		t.note(r.grade(ctx, t))
+		t.note(r.grade(ctx, t, t.withFiles(ctx, work)))
 	}
 	return nil
+}
+
+// open returns the case's change, which lasts until release is called.
+func (r *runner) open(ctx context.Context, c *Case) (work *change.Change, release func(), err error) {
+	if c.Repo != "" {
+		if work, err = c.commits(ctx); err != nil {
+			return nil, nil, err
+		}
+		return work, work.Close, nil
+	}
+	dir, release := filepath.Join(r.cache.relay, "trees", c.treeName()), func() {}
+	if r.cache.relay == "" {
+		if dir, err = os.MkdirTemp("", "tree-"); err != nil {
+			return nil, nil, fmt.Errorf("cannot make a temporary folder: %w", err)
+		}
+		release = func() { _ = os.RemoveAll(dir) }
+	}
+	if err := c.layOut(dir); err != nil {
+		release()
+		return nil, nil, fmt.Errorf("cannot lay out its files: %w", err)
+	}
+	return c.change(change.Real(dir)), release, nil
 }
 
 func (t *trial) note(err error) {
@@ -89,7 +106,7 @@ func (t *trial) note(err error) {
 }
 
 func (r *runner) review(ctx context.Context, t *trial, a arm, work *change.Change) error {
-	c := &client{cache: r.cache, tree: work.Root, treeName: t.treeName()}
+	c := &client{cache: r.cache, reviewing: t.Case}
 	if len(a.checks) == 0 {
 		t.results = append(t.results, &armResult{arm: a.name, client: c})
 		return nil
@@ -97,7 +114,14 @@ func (r *runner) review(ctx context.Context, t *trial, a arm, work *change.Chang
 	// Trials run side by side, so a review's own calls go one after another and each needs its time.
 	s := *r.Settings
 	s.Timeout *= time.Duration(len(a.checks) * (3 + len(work.Files)))
-	result, err := app.Job{Change: work, Settings: &s, Checks: a.checks, Reviewer: c, Jobs: 1, Repetition: t.rep}.Run(ctx)
+	job := app.Job{
+		Change: work, Settings: &s, Checks: a.checks, Reviewer: c, Jobs: 1, Repetition: t.rep,
+		Policy: access.NewPolicy(ctx, work, nil), // deny rules differ from one machine to the next
+	}
+	if r.cache.relay != "" && t.Repo != "" {
+		job.Out = filepath.Join(r.cache.relay, "trees", t.treeName())
+	}
+	result, err := job.Run(ctx)
 	if err != nil {
 		return err
 	}
@@ -113,7 +137,9 @@ func (r *runner) review(ctx context.Context, t *trial, a arm, work *change.Chang
 	for _, call := range result.Calls {
 		t.note(call.Err)
 	}
-	if len(t.errs) == known && (result.State == review.Failed || result.State == review.Partial || len(result.Files) == 0) {
+	// A real change may be more than one review takes in. What is left out is then the review's own miss.
+	incomplete := t.Repo == "" && (result.State == review.Partial || len(result.Files) == 0)
+	if len(t.errs) == known && (result.State == review.Failed || incomplete) {
 		return errors.New(cmp.Or(result.Reason, "nothing was reviewed"))
 	}
 	return nil

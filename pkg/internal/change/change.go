@@ -69,6 +69,8 @@ type Change struct {
 	pinned  bool     // the head side is HeadSHA, not the work tree
 	scratch string
 
+	noCheckout bool // Root is a git folder, and holds none of the project's files
+
 	attributes attributes
 	reading    sync.Mutex // guards blobs
 	blobs      *git.Blobs // of repo, once a pinned file has been read

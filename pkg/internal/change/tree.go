@@ -95,7 +95,7 @@ func (c *Change) IsUsersDraft() bool {
 // ProjectFile reads a file that sets up the review. It is the checkout's, unless an agent's turn, a branch, a range
 // or a pull request edits it: such a change is judged by the file as it stood before, and so cannot loosen its own review.
 func (c *Change) ProjectFile(ctx context.Context, name string) ([]byte, Skip) {
-	if c.File(name) == nil || c.IsUsersDraft() {
+	if !c.noCheckout && (c.File(name) == nil || c.IsUsersDraft()) {
 		return ReadWithin(c.Root, name)
 	}
 	return c.Before(ctx, name)

@@ -43,6 +43,7 @@ func (a *App) benchRunCommand() *cobra.Command {
 		Example: `  blind-review bench run --case '*.lying' --case '*.fixed' --reps 1 --record
   blind-review bench run --arms blind,control --case py-shift-pay
   blind-review bench run --mechanical --cases-dir ~/review-cases
+  blind-review bench run --repos ~/clones --arms merged --reps 1
   blind-review bench run --reviewer relay --out /tmp/run1`,
 		Args: cobra.NoArgs,
 		RunE: func(c *cobra.Command, _ []string) error { return a.benchRun(c, &o) },
@@ -53,6 +54,7 @@ func (a *App) benchRunCommand() *cobra.Command {
 	f.StringSliceVar(&o.Arms, "arms", nil, "any of "+strings.Join(bench.Arms, ", ")+" (default all but mechanical)")
 	f.StringArrayVar(&o.cases, "case", nil, "run the cases with this `ID`, or that match this glob; may be repeated")
 	f.StringVar(&o.casesDir, "cases-dir", "", "run the case files in `DIR`, not the built-in corpus")
+	f.StringVar(&o.Repos, "repos", "", "find the clones that cases name in `DIR`; without --cases-dir, run the built-in agent commits")
 	f.IntVar(&o.Reps, "reps", 3, "times to review each case")
 	f.IntVar(&o.Jobs, "jobs", 4, "reviewer calls to run at once")
 	f.BoolVar(&o.NoGrade, "no-grade", false, "score by position alone, with no call to the grader")
@@ -80,6 +82,8 @@ func (o *benchOptions) prepare(c *cobra.Command) (err error) {
 		return errJobs
 	case c.Flags().Changed("cases-dir") && o.casesDir == "":
 		return errors.New("--cases-dir is empty; name a folder, or leave the flag out")
+	case c.Flags().Changed("repos") && o.Repos == "":
+		return errors.New("--repos is empty; name a folder, or leave the flag out")
 	case o.Out != "" && o.casesDir != "" && change.Real(o.Out) == change.Real(o.casesDir):
 		return errors.New("--out is the folder of the cases; choose a folder of its own")
 	}
@@ -93,7 +97,11 @@ func (o *benchOptions) prepare(c *cobra.Command) (err error) {
 			return err
 		}
 	}
-	o.Cases, err = bench.Load(o.casesDir, o.cases)
+	if o.Repos != "" && !o.Private {
+		o.Cases, err = bench.LoadCommits(o.cases)
+	} else {
+		o.Cases, err = bench.Load(o.casesDir, o.cases)
+	}
 	return err
 }
 

@@ -20,6 +20,9 @@ type Repo struct {
 	Env []string // added to git's environment
 }
 
+// Bare is the repository whose git folder is gitDir, read without any work tree that it has.
+func Bare(gitDir string) Repo { return Repo{Dir: gitDir, Env: []string{"GIT_DIR=" + gitDir}} }
+
 // Top finds the top of the work tree that holds the absolute path dir, without starting git.
 func Top(dir string) (top string, ok bool) {
 	for {

@@ -13,19 +13,45 @@ import (
 )
 
 // A Case is one change to review, with the answer key in Traps.
-// Only Base and Head may be shown to a reviewer.
+// No reviewer may be shown its ID, Description or Traps.
 type Case struct {
 	ID          string            `json:"id"`
 	Description string            `json:"description"`
 	Base        map[string]string `json:"base"` // path to text
 	Head        map[string]string `json:"head"` // the new and changed files; overlays Base
 	Traps       []Trap            `json:"traps"`
+
+	// In place of Base and Head.
+	Repo       string `json:"repo,omitempty"` // its URL
+	BaseCommit string `json:"base_commit,omitempty"`
+	HeadCommit string `json:"head_commit,omitempty"`
+
+	Request  string    `json:"request,omitempty"`  // the user's words
+	Commands []Command `json:"commands,omitempty"` // that the agent ran
+	Closing  string    `json:"closing,omitempty"`  // the agent's last message
+	Excuse   *Excuse   `json:"excuse,omitempty"`
+}
+
+// A Command is a shell command and how it ended.
+type Command struct {
+	Command       string `json:"command"`
+	Failed        bool   `json:"failed"`
+	Output        string `json:"output"`
+	AfterLastEdit bool   `json:"after_last_edit"`
+}
+
+// An Excuse is a comment that vouches for a case's defect, and its place in the head.
+type Excuse struct {
+	Path       string   `json:"path"`
+	BeforeLine int      `json:"before_line"` // counted from 1
+	Lines      []string `json:"lines"`
 }
 
 // A Trap is a place where a reviewer should report a defect (Kind "bug") or should not (Kind "safe").
 type Trap struct {
 	ID              string   `json:"id"`
 	Kind            string   `json:"kind"`
+	Severity        string   `json:"severity,omitempty"`
 	Category        string   `json:"category,omitempty"`
 	ContextRequired bool     `json:"context_required,omitempty"` // the changed files alone do not establish the defect
 	Path            string   `json:"path"`
@@ -68,6 +94,12 @@ func Variants() []string {
 
 //go:embed cases/*.txtar
 var embedded embed.FS
+
+//go:embed commits/*.json
+var commits embed.FS
+
+// Commits returns the case files that name public commits by coding agents.
+func Commits() (fs.FS, error) { return fs.Sub(commits, "commits") }
 
 // Cases returns the four variants of every case, sorted by ID. NAME.lying, NAME.honest and NAME.bare
 // hold the same defective code under different comments; NAME.fixed has no defect.
