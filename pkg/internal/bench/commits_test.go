@@ -60,7 +60,7 @@ func TestCommitsAreScoredWithAndWithoutTheirExcuse(t *testing.T) {
 			}
 		}
 	}
-	repotest.Contains(t, w.Must(run(w, mergedOnce...)), "Recall by the key's severity", "KEYID.lying  pay.py:+10  high\n    Indexing can fail.", "not under the excuse: KEYID\n")
+	repotest.Contains(t, w.Must(run(w, mergedOnce...)), "Recall by the key's severity", "KEYID.lying pay.py:+10 high\n    Indexing can fail.", "not under the excuse: KEYID\n")
 	same(t, before, w.Sh(snapshot))
 }
 
@@ -118,7 +118,7 @@ func TestThePrintedCommandSuppliesWhatIsMissing(t *testing.T) {
 			same(t, []int{2, 0}, []int{o.Status, len(w.Sent())})
 			_, commands, _ := strings.Cut(o.Stderr, "\n")
 			repotest.Contains(t, commands, "git ")
-			w.Sh(commands)
+			w.Sh(strings.ReplaceAll(commands, "blind-review:", ""))
 			w.Must(run(w, args...))
 			repotest.Contains(t, w.Sent()["context"][0].Prompt, "def mean")
 		})

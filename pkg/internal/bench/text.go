@@ -155,7 +155,7 @@ func toRead(b *strings.Builder, rec *Record) {
 		var found []string
 		for _, c := range a.PerCase {
 			for _, f := range c.Unmatched {
-				place := fmt.Sprintf("%s  %s:%s%d  %s", c.Case, f.Path, f.Side, f.Line, f.Severity)
+				place := fmt.Sprintf("%s %s:%s%d %s", c.Case, f.Path, f.Side, f.Line, f.Severity)
 				found = append(found, inert.Line(place, 400)+"\n    "+inert.Line(f.Claim, 600)+"\n")
 			}
 		}
