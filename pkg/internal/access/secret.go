@@ -3,7 +3,10 @@ package access
 import (
 	"bytes"
 	"hash/crc32"
+	"path"
 	"regexp"
+	"slices"
+	"strings"
 	"sync"
 
 	"blind-review/pkg/internal/base/glob"
@@ -14,12 +17,13 @@ import (
 var secretNames = []string{
 	".env", ".env.*", ".env-*", ".env_*", "*.env", ".envrc", ".secrets", ".secret",
 	".netrc", "_netrc", ".npmrc", ".pypirc", ".pgpass", ".htpasswd", ".git-credentials", ".dockercfg",
+	".dev.vars", ".dev.vars.*", ".my.cnf", ".mylogin.cnf", ".pg_service.conf", ".s3cfg", ".boto", ".vault-token", ".terraformrc", "*.tfrc", "*.tfrc.json",
 	"*.pem", "*.key", "*.p8", "*.p12", "*.pfx", "*.ppk", "*.jks", "*.keystore", "*.kdbx",
 	"id_rsa*", "id_dsa*", "id_ecdsa*", "id_ed25519*",
 	"credentials", "*credentials.json", "credentials.yaml", "credentials.yml", "credentials.toml", "credentials.ini", "credentials.xml", "credentials.csv",
 	"*secrets.yaml", "*secrets.yml", "*secrets.json", "*secrets.toml", "secrets.ini", "secrets.properties",
 	"secrets.*.yaml", "secrets.*.yml", "secrets.*.json", "secret.yaml", "secret.yml", "secret.json",
-	"client_secret*.json", "service-account*.json", "service_account*.json", "kubeconfig",
+	"client_secret*.json", "service-account*.json", "service_account*.json", "kubeconfig", "*.kubeconfig", "kubeconfig.y*ml",
 	"*.tfvars", "*.tfvars.json", "*.tfstate", "*.tfstate.backup",
 }
 
@@ -31,7 +35,7 @@ var secretPaths = []string{
 
 // IsSecret reports whether the path is that of a file that holds secrets.
 func IsSecret(p string) bool {
-	if glob.Named(p, secretNames) {
+	if glob.Named(p, secretNames) && !isExample(p) {
 		return true
 	}
 	for _, pattern := range secretPaths {
@@ -42,14 +46,27 @@ func IsSecret(p string) bool {
 	return false
 }
 
+// exampleWords mark a file that shows which secrets to set, such as .env.example.
+var exampleWords = []string{"example", "examples", "sample", "template", "tmpl", "tpl", "dist", "schema"}
+
+// isExample reports whether a file is named as an example. The word must come last, or just before
+// a settings file's extension: api.example.com.key is no example.
+func isExample(p string) bool {
+	parts := strings.FieldsFunc(strings.ToLower(path.Base(p)), func(r rune) bool { return r == '.' || r == '-' || r == '_' })
+	if n := len(parts); n > 1 && slices.Contains([]string{"env", "json", "yaml", "yml", "toml", "ini", "tfvars"}, parts[n-1]) {
+		parts = parts[:n-1]
+	}
+	return len(parts) > 0 && slices.Contains(exampleWords, parts[len(parts)-1])
+}
+
 // keyMark is in every file for which HoldsKey is true.
 const keyMark = "PRIVATE KEY"
 
 var privateKey = sync.OnceValue(func() *regexp.Regexp {
-	return regexp.MustCompile(`-----BEGIN [A-Z ]*PRIVATE KEY[A-Z ]*-----(?:\s|\\[nr]|["'+,]|[\w-]+: .*)*[A-Za-z0-9+/]{20}`)
+	return regexp.MustCompile(`(?s)\A\s*(?:(?:Bag Attributes|-----BEGIN ).*?)?-----BEGIN [A-Z ]*PRIVATE KEY[A-Z ]*-----(?:\s|[\w-]+: [^\n]*)*[A-Za-z0-9+/]{20}`)
 })
 
-// HoldsKey reports whether data has a PEM private key in it, and not just the words.
+// HoldsKey reports whether data is a PEM file with a private key in it. A key inside any other file is masked.
 func HoldsKey(data []byte) bool {
 	return bytes.Contains(data, []byte(keyMark)) && privateKey().Match(data)
 }

@@ -9,6 +9,7 @@ import (
 	"slices"
 	"strings"
 
+	"blind-review/pkg/internal/access/mask"
 	"blind-review/pkg/internal/app"
 	"blind-review/pkg/internal/base/git"
 	"blind-review/pkg/internal/base/glob"
@@ -106,13 +107,13 @@ func (d defect) at(ctx context.Context, h history, head string) *Case {
 	for _, base := range bases {
 		c := &Case{Case: corpus.Case{
 			ID: d.id, Description: "A defect in " + d.path + " that was later fixed.",
-			Base: map[string]string{}, Head: map[string]string{d.path: redact(d.path, after)},
+			Base: map[string]string{}, Head: map[string]string{d.path: masked(d.path, after)},
 			Traps: []corpus.Trap{{
-				ID: "defect", Kind: bug, Category: d.category, Path: d.path, Anchors: []corpus.Anchor{{Side: d.side, Line: line}}, Why: redact("", d.why),
+				ID: "defect", Kind: bug, Category: d.category, Path: d.path, Anchors: []corpus.Anchor{{Side: d.side, Line: line}}, Why: mask.Text(d.why),
 			}},
 		}}
 		if before, ok := h.text(base.commit, base.path); ok {
-			c.Base[d.path] = redact(d.path, before)
+			c.Base[d.path] = masked(d.path, before)
 		}
 		if files, err := source.Load(ctx, c.change("").Files); err == nil && len(files) == 1 && files[0].ChangesCode() && files[0].Changed(d.side, line) {
 			return c
@@ -168,7 +169,7 @@ func (h history) surround(ctx context.Context, c *Case, commit, centre string, c
 	room := surroundings
 	for _, e := range entries[:min(len(entries), 500)] {
 		if text, ok := h.text(commit, e.Path); ok && len(text) <= room {
-			c.Base[e.Path], room = redact(e.Path, text), room-len(text)
+			c.Base[e.Path], room = masked(e.Path, text), room-len(text)
 		}
 	}
 	return nil
@@ -182,3 +183,5 @@ func closedIn(ctx context.Context, root string) (func(string) bool, error) {
 		return policy.Refuse(ctx, name) != "" || change.Generated(name, change.OnDisk(root)) != "" || glob.Excluded(s.Exclude, name)
 	}, errors.Join(policyErr, settingsErr)
 }
+
+func masked(path, text string) string { return string(source.Masked(path, []byte(text))) }

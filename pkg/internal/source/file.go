@@ -79,7 +79,11 @@ func (f *File) ChangesProse() bool {
 		if t == nil {
 			return ""
 		}
-		return squeeze(strings.Join(t.Prose, ""))
+		var all strings.Builder
+		for i, text := range t.Prose {
+			all.WriteString(text + t.hidden[i+1].prose)
+		}
+		return squeeze(all.String())
 	}
 	return prose(f.Old) != prose(f.New)
 }

@@ -2,7 +2,6 @@
 package source
 
 import (
-	"bytes"
 	"slices"
 	"strings"
 	"sync"
@@ -11,7 +10,7 @@ import (
 	"blind-review/pkg/strip"
 )
 
-// Text is one side of a file, line by line. Index 0 is line 1.
+// Text is one side of a file, line by line, with its secrets masked. Index 0 is line 1.
 type Text struct {
 	Lines    []string // as written
 	Code     []string // with the prose cut out; nil if Err is set
@@ -22,6 +21,7 @@ type Text struct {
 	rows    []Row  // the lines that hold code; if Err is set, the lines that hold anything
 	tight   string // the code without the spacing that a formatter may change
 	isProse [][]strip.Span
+	hidden  map[int]hidden // by line
 
 	path       string // names the language
 	candidates func() [][]Anchor
@@ -36,12 +36,13 @@ type Row struct {
 	Quoted int    // how many of its bytes are in literals
 
 	key    string // what is compared
+	hidden string // compared too, but never stored: it stands for the masked values
 	marked string // as line.marked, without a backslash that continues the line
 	opens  int    // brackets opened, less those closed
 	depth  int
 }
 
-// Read decodes and strips one side of a file. It returns nil for an absent file, and an error for one that is not text.
+// Read decodes, strips and masks one side of a file. It returns nil for an absent file, and an error for one that is not text.
 func Read(path string, raw []byte) (*Text, error) {
 	if raw == nil {
 		return nil, nil
@@ -51,21 +52,28 @@ func Read(path string, raw []byte) (*Text, error) {
 		return nil, err
 	}
 	path, parts := codeCells(path, src)
-	t := &Text{Lines: lines.Split(bytes.Join(parts, nil))}
-	var tight strings.Builder
-	for _, part := range parts {
-		result, err := strip.File(path, part)
-		if err != nil {
-			t = &Text{Lines: t.Lines, Err: err}
-			t.rows = slices.DeleteFunc(t.WrittenRows(), func(r Row) bool { return r.key == "" })
-			for i, r := range t.rows {
-				t.rows[i].marked = markSpaces(r.key)
-			}
-			break
-		}
-		tight.WriteString(t.cut(part, result))
+	t := &Text{}
+	stripped := make([]*strip.Result, len(parts))
+	for i := 0; i < len(parts) && t.Err == nil; i++ {
+		stripped[i], t.Err = strip.File(path, parts[i])
 	}
-	if t.Err == nil {
+	for i := range parts {
+		parts[i], stripped[i] = t.hide(path, parts[i], stripped[i], len(t.Lines))
+		t.Lines = append(t.Lines, lines.Split(parts[i])...)
+	}
+	if t.Err != nil {
+		t.rows = slices.DeleteFunc(t.WrittenRows(), func(r Row) bool { return r.key == "" })
+		for i, r := range t.rows {
+			t.rows[i].marked = markSpaces(r.key)
+		}
+	} else {
+		var tight strings.Builder
+		for i, part := range parts {
+			tight.WriteString(t.cut(part, stripped[i]))
+		}
+		for _, r := range t.rows {
+			tight.WriteString(r.hidden)
+		}
 		t.tight = tight.String()
 	}
 	nest(t.rows)
@@ -97,6 +105,7 @@ func (t *Text) cut(src []byte, r *strip.Result) string {
 		t.Code, t.Prose, t.isProse = append(t.Code, l.code), append(t.Prose, l.prose), append(t.isProse, p.prose)
 		if l.key != "" || p.inLiteral || continued {
 			next := Row{Line: len(t.Code), Text: l.code, key: l.key, marked: l.marked, opens: l.opens, depth: depth(l.code)}
+			next.hidden = t.hidden[next.Line].code
 			for _, s := range p.literals {
 				next.Quoted += s.End - s.Start
 			}
@@ -237,6 +246,7 @@ func (t *Text) WrittenRows() []Row {
 	rows := make([]Row, len(t.Lines))
 	for i, text := range t.Lines {
 		rows[i] = Row{Line: i + 1, Text: text, key: strings.TrimRight(text, " \t"), depth: depth(text)}
+		rows[i].hidden = t.hidden[i+1].code + t.hidden[i+1].prose
 		if rows[i].key == "" {
 			rows[i].depth = deepest
 		} else {
@@ -255,11 +265,11 @@ func (t *Text) CodeRows() []Row {
 	return t.rows
 }
 
-// Keys is what to compare of each row.
+// Keys is what to compare of each row. The keys hold within this process only.
 func Keys(rows []Row) []string {
 	out := make([]string, len(rows))
 	for i, r := range rows {
-		out[i] = r.key
+		out[i] = r.key + r.hidden
 	}
 	return out
 }
