@@ -9,6 +9,7 @@ import (
 	"blind-review/pkg/internal/check/pair"
 	"blind-review/pkg/internal/ledger/agenteval"
 	"blind-review/pkg/internal/review"
+	"blind-review/pkg/internal/source"
 )
 
 type pairRecord struct {
@@ -110,12 +111,12 @@ func foundBy(r *review.Result, pass string) []pairFinding {
 	return found
 }
 
-// diffHash is the same for two reviews of the same change.
+// diffHash is the same for two reviews of the same change. It is no help in guessing a masked value.
 func diffHash(r *review.Result) string {
 	var sums []string
 	if r.Set != nil {
 		for _, f := range r.Set.Files {
-			sums = append(sums, f.Path+"\x00"+store.Sum(f.Base)+store.Sum(f.Head))
+			sums = append(sums, f.Path+"\x00"+store.Sum(source.Masked(f.Path, f.Base))+store.Sum(source.Masked(f.Path, f.Head)))
 		}
 	}
 	slices.Sort(sums)

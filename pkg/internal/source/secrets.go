@@ -5,6 +5,7 @@ import (
 	"hash/maphash"
 	"sort"
 	"strconv"
+	"strings"
 
 	"blind-review/pkg/internal/access/mask"
 	"blind-review/pkg/strip"
@@ -14,15 +15,39 @@ import (
 // that is not text, is returned as it is.
 func Masked(path string, raw []byte) []byte {
 	src, err := strip.Decode(raw)
-	if err != nil || !mask.MayHold(path, src) {
+	if err != nil {
 		return raw
+	}
+	masked := mask.Replace(src, secretsIn(path, src))
+	if name, cells := codeCells(path, src); name != path { // a cell's code is seen as such only once it is decoded
+		for _, cell := range cells {
+			for _, s := range secretsIn(name, cell) {
+				masked = bytes.ReplaceAll(masked, []byte(jsonEscaper.Replace(string(cell[s.Start:s.End]))), []byte(mask.Placeholder))
+			}
+		}
+	}
+	if bytes.Equal(masked, src) {
+		return raw
+	}
+	return masked
+}
+
+var jsonEscaper = strings.NewReplacer(`\`, `\\`, `"`, `\"`)
+
+func secretsIn(path string, src []byte) []strip.Span {
+	if !mask.MayHold(path, src) {
+		return nil
 	}
 	stripped, _ := strip.File(path, src) // without it, the rules for code and for prose both hold
-	secrets := mask.Find(path, src, stripped)
-	if len(secrets) == 0 {
-		return raw
+	return mask.Find(path, src, stripped)
+}
+
+// HiddenCode is what to compare of the secrets in the code of line n. The text may be nil.
+func (t *Text) HiddenCode(n int) string {
+	if t == nil {
+		return ""
 	}
-	return mask.Replace(src, secrets)
+	return t.hidden[n].code
 }
 
 // hidden stands for the masked values on a line, so that a change to one is a change to the line.

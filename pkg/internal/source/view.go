@@ -12,7 +12,9 @@ import (
 // View returns the open tree in one of the two views that reviewers get. A file is stripped when it is read.
 func View(open *access.Tree, view access.View) *access.Tree {
 	if view == access.AsWritten {
-		return open
+		t := *open
+		t.Read = func(name string) []byte { return Masked(name, open.Read(name)) }
+		return &t
 	}
 	t := *open
 	t.View = view
