@@ -38,11 +38,8 @@ func TestTheTreeHoldsOnlyOpenFiles(t *testing.T) {
 			t.Errorf("%s can be read: %t", name, open)
 		}
 	}
-	if err := tree.Export(w.Path("../copy")); err != nil {
-		t.Fatal(err)
-	}
-	if got, _ := change.Walk(w.Path("../copy")); !slices.Equal(got, []string{".gitattributes", "app.py"}) {
-		t.Errorf("the exported tree holds %q", got)
+	if got, _ := tree.Files(); !slices.Equal(got, []string{".gitattributes", "app.py", "fixture.txt"}) {
+		t.Errorf("the tree lists %q", got)
 	}
 	for _, name := range []string{"link.py", "../outside", w.Path("../outside")} {
 		if tree.Read(name) != nil {

@@ -3,8 +3,6 @@ package app
 import (
 	"cmp"
 	"context"
-	"fmt"
-	"path/filepath"
 
 	"blind-review/pkg/internal/access"
 	"blind-review/pkg/internal/change"
@@ -48,9 +46,6 @@ func (j Job) Run(ctx context.Context) (result *review.Result, err error) {
 		if o.Reviewer, err = Reviewer(j.Settings, j.Out); err != nil {
 			return nil, err
 		}
-	}
-	if j.Settings.Reviewer == "relay" && j.Out != "" { // its answers come after this process has gone
-		o.Tree = filepath.Join(j.Out, fmt.Sprintf("tree-%.12s", j.Change.HeadSHA))
 	}
 	if o.Policy == nil {
 		if o.Policy, err = Policy(ctx, j.Change); err != nil {

@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 	"sync"
+	"sync/atomic"
 
 	"blind-review/pkg/internal/base/git"
 )
@@ -72,8 +73,9 @@ type Change struct {
 	noCheckout bool // Root is a git folder, and holds none of the project's files
 
 	attributes attributes
-	reading    sync.Mutex // guards blobs
-	blobs      *git.Blobs // of repo, once a pinned file has been read
+	reading    sync.Mutex                        // guards blobs
+	blobs      *git.Blobs                        // of repo, once a pinned file has been read
+	ids        atomic.Pointer[map[string]string] // the blob of each file, once a pinned tree has been listed
 }
 
 // Pinned reports whether the head side is a commit. If so, Root does not show it; Read does.

@@ -4,7 +4,10 @@ import (
 	"context"
 	"path"
 	"path/filepath"
+	"runtime"
 	"slices"
+	"sync"
+	"sync/atomic"
 
 	"blind-review/pkg/internal/base/git"
 )
@@ -26,8 +29,93 @@ func (c *Change) Read(ctx context.Context, name string) []byte {
 	if c.blobs == nil {
 		c.blobs = c.repo.Blobs(context.WithoutCancel(ctx), MaxFile)
 	}
-	data, _ := c.blobs.At(c.HeadSHA, name)
+	if c.ids.Load() == nil {
+		data, _ := c.blobs.At(c.HeadSHA, name)
+		return data
+	}
+	id := c.BlobID(name)
+	if id == "" {
+		return nil
+	}
+	data, _ := c.blobs.Read(id)
 	return data
+}
+
+// BlobID returns git's name for the content of a file in a pinned tree that has been listed, or "".
+func (c *Change) BlobID(name string) string {
+	if ids := c.ids.Load(); ids != nil {
+		return (*ids)[name]
+	}
+	return ""
+}
+
+// ReadEach is Read for many files that List gave. It calls visit, from several goroutines, for each that is there.
+func (c *Change) ReadEach(ctx context.Context, names []string, visit func(i int, data []byte)) {
+	workers := runtime.GOMAXPROCS(0)
+	if !c.pinned {
+		const batch = 32
+		var next atomic.Int64
+		var wg sync.WaitGroup
+		for range workers {
+			wg.Go(func() {
+				for ctx.Err() == nil {
+					from := int(next.Add(batch)) - batch
+					if from >= len(names) {
+						return
+					}
+					c.readFromDisk(names, from, min(from+batch, len(names)), visit)
+				}
+			})
+		}
+		wg.Wait()
+		return
+	}
+	ids := make([]string, len(names))
+	for i, name := range names {
+		ids[i] = c.BlobID(name)
+	}
+	type blob struct {
+		i    int
+		data []byte
+	}
+	read := make(chan blob, 64)
+	var wg sync.WaitGroup
+	for range workers {
+		wg.Go(func() {
+			for b := range read {
+				if ctx.Err() == nil {
+					visit(b.i, b.data)
+				}
+			}
+		})
+	}
+	blobs := c.repo.Blobs(ctx, MaxFile)
+	defer blobs.Close()
+	blobs.Each(ids, func(i int, data []byte) { read <- blob{i, data} })
+	close(read)
+	wg.Wait()
+}
+
+// readFromDisk looks for links on the way to a folder once, and not for each of its files.
+func (c *Change) readFromDisk(names []string, from, to int, visit func(i int, data []byte)) {
+	linkless := ""
+	for i := from; i < to; i++ {
+		var data []byte
+		switch dir := path.Dir(names[i]); {
+		case c.File(names[i]) != nil:
+			data = c.File(names[i]).Head
+		case dir == linkless:
+			data, _ = ReadFile(filepath.Join(c.Root, names[i]))
+		default:
+			data, _ = ReadWithin(c.Root, names[i])
+			if data != nil {
+				linkless = dir
+			}
+		}
+		if data != nil {
+			visit(i, data)
+		}
+	}
 }
 
 // List returns, in order, the files of the tree after the change that git does not ignore, in nested repositories too.
@@ -35,14 +123,26 @@ func (c *Change) List(ctx context.Context) (names []string, err error) {
 	if c.pinned {
 		var entries []git.Entry
 		entries, err = c.repo.Files(ctx, c.HeadSHA)
+		if err != nil {
+			return nil, err
+		}
+		ids := make(map[string]string, len(entries))
 		for _, e := range entries {
 			if e.IsFile() && filepath.IsLocal(e.Path) {
-				names = append(names, e.Path)
+				names, ids[e.Path] = append(names, e.Path), e.ID
 			}
 		}
+		c.ids.Store(&ids)
 	} else {
 		names, err = listFolder(ctx, c.Root)
+		for _, f := range c.Files {
+			names = append(names, f.Path) // the user may have named one that git ignores
+		}
 	}
+	names = slices.DeleteFunc(names, func(name string) bool {
+		f := c.File(name)
+		return f != nil && f.Head == nil
+	})
 	slices.Sort(names)
 	return slices.Compact(names), err
 }
@@ -51,11 +151,10 @@ func listFolder(ctx context.Context, dir string) (files []string, err error) {
 	if !git.IsTop(dir) {
 		return Walk(dir)
 	}
-	names, err := git.Repo{Dir: dir}.Unignored(ctx, ".")
-	for _, name := range names {
+	files, repos, err := git.Repo{Dir: dir}.WorkFiles(ctx)
+	for _, name := range repos {
 		nested := filepath.Join(dir, name)
 		if !git.IsTop(nested) || Real(nested) != nested {
-			files = append(files, name)
 			continue
 		}
 		inner, _ := listFolder(ctx, nested) // one that git cannot read stays closed

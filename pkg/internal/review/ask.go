@@ -10,6 +10,7 @@ import (
 	"blind-review/pkg/internal/base/store"
 	"blind-review/pkg/internal/exhibit"
 	"blind-review/pkg/internal/reviewer"
+	"blind-review/pkg/internal/source"
 )
 
 // Call is a reviewer call, with the key to its exhibit.
@@ -28,7 +29,10 @@ func (r *Review) NewCall(pass *Pass, request reviewer.Request) *Call {
 	request.Pass, request.System = pass.Name, pass.System
 	request.Repetition += r.options.Repetition
 	if pass.Tree != access.Nothing {
-		request.Dir, request.Tree = r.dir, r.tree
+		if r.views[pass.Tree] == nil {
+			r.views[pass.Tree] = source.View(r.tree, pass.Tree)
+		}
+		request.Dir, request.Tree = ".", r.views[pass.Tree]
 	}
 	return &Call{Call: reviewer.Call{Request: request}, Pass: pass}
 }

@@ -63,8 +63,8 @@ type Review struct {
 	result   *Result
 	pool     *reviewer.Pool
 	tree     *access.Tree
-	dir      string // where the tree lies for reviewers
-	check    *Check // the one that is running
+	views    map[access.View]*access.Tree // of tree, as passes have needed them
+	check    *Check                       // the one that is running
 	outcomes []*outcome
 	gaps     []gap
 	listed   bool // some pass is sent the change's code

@@ -12,7 +12,7 @@ import (
 // cite finds a verifier's quote in the tree.
 func (r *Review) cite(c *citation) (name string, t *source.Text, q source.Quotation) {
 	if c != nil {
-		name = relative(r.dir, c.Path)
+		name = r.relative(c.Path)
 		t = r.text(name)
 		if t != nil && !change.IsDoc(name, r.tree.Read(name)) {
 			q, _ = t.Locate(c.Quote, int(c.Line), lineTolerance)

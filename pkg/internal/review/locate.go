@@ -115,7 +115,7 @@ func (r *Review) unblind(call *Call, name string) (string, *source.File) {
 	if call.Pass.Tree != access.Nothing {
 		files = r.Set.Listed()
 	}
-	return named(files, relative(call.Request.Dir, name))
+	return named(files, r.relative(name))
 }
 
 // named finds a file by any of the ways in which a listing may have led a reviewer to write its path.
@@ -130,10 +130,16 @@ func named(files []*source.File, name string) (string, *source.File) {
 	return name, nil
 }
 
-// relative is a reviewer's path as a clean one from the root.
-func relative(dir, name string) string {
-	if dir != "" && filepath.IsAbs(name) {
-		name, _ = change.Within(dir, name)
+// relative is a reviewer's path as a clean one from the root. An absolute one may lead into a folder that a reviewer was given.
+func (r *Review) relative(name string) string {
+	dirs := []string{}
+	for _, c := range r.result.Calls {
+		dirs = append(dirs, c.Answer.Dir)
+	}
+	for _, dir := range append(dirs, r.Change.Root) {
+		if rel, inside := change.Within(dir, name); inside && filepath.IsAbs(name) {
+			name = rel
+		}
 	}
 	return path.Clean(filepath.ToSlash(name))
 }
@@ -163,7 +169,7 @@ func firstChanged(file *source.File, side string) int {
 
 // HasLine reports whether a path in a reviewer's words has such a line, after the change or else before it.
 func (r *Review) HasLine(name string, line int) bool {
-	name, file := named(r.Set.Files, relative(r.dir, name))
+	name, file := named(r.Set.Files, r.relative(name))
 	text := r.text(name)
 	if text == nil && file != nil {
 		text = file.Old

@@ -5,7 +5,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"os"
 	"slices"
 	"strings"
 	"time"
@@ -28,8 +27,6 @@ type Options struct {
 	Repetition int
 	Session    string
 	Out        string
-	// Tree is where a commit is laid out for the reviewers, and left. If it is empty a temporary folder is used.
-	Tree string
 }
 
 // Run runs the checks in order, each with the time and money that those before it have left. What goes wrong is in
@@ -40,7 +37,7 @@ func Run(ctx context.Context, c *change.Change, o Options) (*Result, error) {
 	r := &Review{
 		Change: c, Policy: o.Policy, Settings: o.Settings, Session: o.Session, Out: o.Out, DryRun: o.Reviewer == nil,
 		options: o, result: newResult(c, o.Settings), pool: reviewer.NewPool(o.Reviewer, o.Settings, o.Jobs),
-		tree: o.Policy.Tree(context.WithoutCancel(ctx)), dir: c.Root, texts: map[string]*source.Text{},
+		tree: openTree(ctx, c, o), views: map[access.View]*access.Tree{}, texts: map[string]*source.Text{},
 	}
 	for _, check := range o.Checks {
 		if check.Ready != nil {
@@ -52,13 +49,6 @@ func Run(ctx context.Context, c *change.Change, o Options) (*Result, error) {
 	var err error
 	if r.Set, err = exhibit.Select(ctx, c, o.Policy, o.Settings.Exclude); err != nil {
 		return Failure(c, o.Settings, cmp.Or(context.Cause(ctx), err)), nil
-	}
-	if c.Pinned() && !r.DryRun && len(r.Set.Listed()) > 0 {
-		cleanup, err := r.layOut()
-		defer cleanup()
-		if err != nil {
-			return Failure(c, o.Settings, fmt.Errorf("cannot lay out %s for the reviewers: %w", c.Target, err)), nil
-		}
 	}
 	var faults []error
 	for _, r.check = range o.Checks {
@@ -100,16 +90,18 @@ func timeout(limit time.Duration) error {
 	return fmt.Errorf("timed out with no answer (timeout is %s); try again, or raise timeout with `blind-review config set`", limit)
 }
 
-// layOut gives the reviewers the revision under review, which the work tree does not show.
-func (r *Review) layOut() (cleanup func(), err error) {
-	dir := r.options.Tree
-	cleanup = func() {}
-	if dir == "" {
-		if dir, err = os.MkdirTemp("", "tree-"); err != nil { // the model is told this name
-			return cleanup, err
-		}
-		cleanup = func() { _ = os.RemoveAll(dir) }
+// openTree is the policy's tree without the run's own folder, where one pass's requests would be open to another.
+func openTree(ctx context.Context, c *change.Change, o Options) *access.Tree {
+	tree := o.Policy.Tree(context.WithoutCancel(ctx))
+	out, inside := change.Within(c.Root, change.Real(o.Out))
+	if o.Out == "" || !inside {
+		return tree
 	}
-	r.dir = change.Real(dir)
-	return cleanup, r.tree.Export(dir)
+	own := []string{out + "/"}
+	if out == "." {
+		own = []string{"requests/", "answers/"}
+	}
+	return tree.Only(func(name string) bool {
+		return c.File(name) != nil || !slices.ContainsFunc(own, func(dir string) bool { return strings.HasPrefix(name, dir) })
+	})
 }

@@ -1,6 +1,7 @@
 package reviewer
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -76,6 +77,7 @@ func (p *Pool) call(ctx context.Context, c *Call) {
 		}
 		c.Request.BudgetUSD = share - cost.USD
 		c.Answer, c.Err = p.reviewer.Ask(ctx, c.Request)
+		c.Request.Dir = cmp.Or(c.Answer.Dir, c.Request.Dir) // the request is kept as it was sent
 		cost.Add(c.Answer.Cost)
 		c.Answer.Cost = cost
 		if c.Err == nil {

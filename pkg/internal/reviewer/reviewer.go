@@ -19,10 +19,10 @@ type Request struct {
 	System string          `json:"system"`
 	Prompt string          `json:"prompt"`
 	Schema json.RawMessage `json:"schema"`
-	Dir    string          `json:"dir"`    // the tree that may be read; empty for none
+	Dir    string          `json:"dir"`    // "." if there is a tree, until a reviewer lays it out in a folder; empty for none
 	Images []string        `json:"images"` // PNGs in base64
 
-	Tree       *access.Tree `json:"-"` // what may be read of Dir
+	Tree       *access.Tree `json:"-"` // what may be read, or nil
 	Repetition int          `json:"-"` // tells apart requests that are meant to be asked twice
 	BudgetUSD  float64      `json:"-"`
 }
@@ -47,6 +47,7 @@ type Answer struct {
 	Models  []string
 	Version string   // of the CLI
 	Argv    []string // of the program that was run
+	Dir     string   // the folder in which the reviewer laid out the tree, if it did
 
 	// Set only where the exchange outlives the process.
 	Asked, Answered time.Time

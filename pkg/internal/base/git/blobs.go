@@ -79,6 +79,33 @@ func (b *Blobs) read(name string) ([]byte, error) {
 	if _, err := io.WriteString(b.in, name+"\n"); err != nil {
 		return nil, err
 	}
+	return b.next()
+}
+
+// Each calls visit, in order, with each of the blobs that git has and that is within the limit.
+// It asks for them all at once, which is several times faster than Read.
+func (b *Blobs) Each(ids []string, visit func(i int, data []byte)) {
+	for i := 0; i < len(ids) && b.ctx.Err() == nil; i++ { // git starts again after a blob that is too large or not fetched
+		b.Close()
+		if b.start() != nil {
+			return
+		}
+		in, asked := b.in, strings.Join(ids[i:], "\n")+"\n"
+		go func() { _, _ = io.WriteString(in, asked) }() // the reader sees any failure
+		for ; i < len(ids); i++ {
+			data, err := b.next()
+			if err != nil {
+				break
+			}
+			if data != nil {
+				visit(i, data)
+			}
+		}
+	}
+}
+
+// next reads one answer.
+func (b *Blobs) next() ([]byte, error) {
 	header, err := b.out.ReadString('\n')
 	if err != nil {
 		return nil, err
@@ -112,7 +139,7 @@ func (b *Blobs) start() error {
 	if err := cmd.Start(); err != nil {
 		return err
 	}
-	b.cmd, b.in, b.out = cmd, in, bufio.NewReader(out)
+	b.cmd, b.in, b.out = cmd, in, bufio.NewReaderSize(out, 1<<16)
 	return nil
 }
 

@@ -131,3 +131,23 @@ func (r Repo) Holding(ctx context.Context, text string) []string {
 	out, _ := r.Run(ctx, "grep", "-z", "-l", "-I", "-F", "--untracked", "--no-recurse-submodules", "--no-color", "-e", text) // it fails if there are none
 	return records(out)
 }
+
+// WorkFiles lists the files that git does not ignore, without tracked links, and the repositories nested among them.
+func (r Repo) WorkFiles(ctx context.Context) (files, nested []string, err error) {
+	out, err := r.Run(ctx, "ls-files", "-z", "-t", "--stage", "--others", "--exclude-standard")
+	for _, rec := range records(out) {
+		path, untracked := strings.CutPrefix(rec, "? ")
+		var e Entry
+		if !untracked {
+			e.Mode, _, _ = strings.Cut(rec[len("H "):], " ")
+			_, path, _ = strings.Cut(rec, "\t")
+		}
+		switch {
+		case e.IsSubmodule() || strings.HasSuffix(path, "/"):
+			nested = append(nested, strings.TrimSuffix(path, "/"))
+		case untracked || e.IsFile():
+			files = append(files, path)
+		}
+	}
+	return files, nested, err
+}

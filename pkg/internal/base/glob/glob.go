@@ -13,6 +13,9 @@ import (
 // a glob with no inner slash holds at any depth, and one that names a folder covers all in it.
 // It errs wide, as a rule that closes files should: "a/" and "a/**" also cover a file named a.
 func Match(glob, p string) bool {
+	if !mayMatch(glob, p) {
+		return false
+	}
 	glob = FromRoot(glob)
 	return doublestar.MatchUnvalidated(glob, p) || doublestar.MatchUnvalidated(glob+"/**", p)
 }
@@ -27,6 +30,9 @@ func Excluded(globs []string, p string) bool {
 
 // MatchFile reports whether an anchored glob matches the file at p itself.
 func MatchFile(glob, p string) bool {
+	if !mayMatch(glob, p) {
+		return false
+	}
 	if strings.HasSuffix(glob, "/**") {
 		glob += "/*" // or doublestar would match a file with the folder's name
 	}
@@ -63,7 +69,27 @@ func Escape(p string) string {
 func Named(p string, globs []string) bool {
 	name := strings.ToLower(path.Base(p))
 	return slices.ContainsFunc(globs, func(glob string) bool {
+		if !mayMatch(glob, name) {
+			return false
+		}
 		ok, _ := path.Match(glob, name)
 		return ok
 	})
+}
+
+// mayMatch is a quick test that fails for most paths: p must hold the glob's first run of plain characters.
+// Rules are tried on every file of a repo.
+func mayMatch(glob, p string) bool {
+	glob = strings.TrimPrefix(glob, "./")
+	start := 0
+	for start < len(glob) && (glob[start] == '*' || glob[start] == '/') {
+		start++
+	}
+	for end := start; end < len(glob); end++ {
+		switch glob[end] {
+		case '*', '/', '?', '[', '{', '\\':
+			return strings.Contains(p, glob[start:end])
+		}
+	}
+	return strings.Contains(p, glob[start:])
 }

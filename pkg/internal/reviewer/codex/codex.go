@@ -17,10 +17,12 @@ import (
 
 	"github.com/tidwall/gjson"
 
+	"blind-review/pkg/internal/access"
 	"blind-review/pkg/internal/base/inert"
 	"blind-review/pkg/internal/config"
 	"blind-review/pkg/internal/reviewer"
 	"blind-review/pkg/internal/reviewer/child"
+	"blind-review/pkg/internal/reviewer/tools"
 )
 
 // minCodex is the oldest Codex CLI that is known to isolate a reviewer.
@@ -86,14 +88,16 @@ func (c *codex) Ask(ctx context.Context, r reviewer.Request) (answer reviewer.An
 		return answer, err
 	}
 	settings := c.settings(user, r.Prompt)
-	if r.Dir != "" {
-		server, stop, err := serveTree(&tree{r.Tree, user.denials(r.Dir)})
+	if r.Tree != nil {
+		denials := access.Denials(user.denials(r.Tree.Root))
+		r.Tree = r.Tree.Only(func(name string) bool { return !denials.Covers(name) })
+		server, stop, err := serve(tools.New(ctx, r))
 		if err != nil {
 			return answer, fmt.Errorf("cannot serve the repo's files to Codex on loopback: %w%s", err, sandboxHint())
 		}
 		defer stop()
-		settings["mcp_servers"] = table{"files": server}
-		r.System += "\n\nYou have no shell. Read the working folder with the list, search and read tools of the files server."
+		settings["mcp_servers"] = table{tools.ServerName: server}
+		r.System += "\n\nYou have no shell. Read the repository with the list, search and read tools of the files server."
 	}
 	run, cleanup, err := codexChild(user, settings, r)
 	defer cleanup()

@@ -10,6 +10,7 @@ import (
 	"blind-review/pkg/internal/config"
 	"blind-review/pkg/internal/reviewer"
 	"blind-review/pkg/internal/reviewer/child"
+	"blind-review/pkg/internal/reviewer/folder"
 )
 
 type command []string
@@ -23,6 +24,13 @@ func New(s *config.Config, _ string) (reviewer.Reviewer, error) {
 }
 
 func (c command) Ask(ctx context.Context, r reviewer.Request) (reviewer.Answer, error) {
+	if r.Tree != nil {
+		dir, err := folder.Recent(ctx, r.Tree)
+		if err != nil {
+			return reviewer.Answer{}, err
+		}
+		r.Dir = dir
+	}
 	out, errorLine, err := child.Program{Argv: c, Stdin: r.JSON()}.Run(ctx)
 	switch {
 	case errors.Is(err, exec.ErrNotFound):
@@ -30,5 +38,5 @@ func (c command) Ask(ctx context.Context, r reviewer.Request) (reviewer.Answer, 
 	case err != nil && ctx.Err() == nil:
 		err = fmt.Errorf("the reviewer command %q failed (%w) %s; try it by hand on a request from `blind-review review --dry-run`", c[0], err, errorLine)
 	}
-	return reviewer.Answer{JSON: reviewer.Unwrap(out), Argv: c, Cost: reviewer.Cost{Calls: 1}}, err
+	return reviewer.Answer{JSON: reviewer.Unwrap(out), Argv: c, Dir: r.Dir, Cost: reviewer.Cost{Calls: 1}}, err
 }

@@ -9,9 +9,12 @@ import (
 	"os"
 	"path/filepath"
 
+	"blind-review/pkg/internal/access"
 	"blind-review/pkg/internal/base/store"
+	"blind-review/pkg/internal/change"
 	"blind-review/pkg/internal/config"
 	"blind-review/pkg/internal/reviewer"
+	"blind-review/pkg/internal/reviewer/folder"
 )
 
 type relay string
@@ -29,7 +32,28 @@ func (dir relay) files(r reviewer.Request) (request, answer string) {
 	return filepath.Join(string(dir), "requests", name), filepath.Join(string(dir), "answers", name)
 }
 
-func (dir relay) Ask(_ context.Context, r reviewer.Request) (reviewer.Answer, error) {
+func (dir relay) Ask(ctx context.Context, r reviewer.Request) (answer reviewer.Answer, err error) {
+	if r.Tree != nil {
+		r.Dir, err = dir.layOut(ctx, r.Tree)
+		if err != nil {
+			return answer, err
+		}
+	}
+	answer, err = dir.exchange(r)
+	answer.Dir = r.Dir
+	return answer, err
+}
+
+// layOut keeps the folder for as long as the requests, unless its path would then name the repo and lead into it.
+func (dir relay) layOut(ctx context.Context, tree *access.Tree) (string, error) {
+	out := change.Real(string(dir))
+	if _, inRepo := change.Within(tree.Root, out); inRepo {
+		return folder.Lasting(ctx, tree)
+	}
+	return folder.In(ctx, tree, filepath.Join(out, "folders"))
+}
+
+func (dir relay) exchange(r reviewer.Request) (reviewer.Answer, error) {
 	request, answer := dir.files(r)
 	asked, err := os.Stat(request)
 	if err != nil {

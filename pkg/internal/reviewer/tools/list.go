@@ -12,8 +12,8 @@ const maxResult = 24_000
 // maxListed is how many paths one result holds.
 const maxListed = 200
 
-func (s *Set) list(_ context.Context, a arguments) (string, error) {
-	dir, names, err := s.scope(a)
+func (s *Set) list(ctx context.Context, a arguments) (string, error) {
+	dir, names, err := s.scope(ctx, a)
 	if err != nil {
 		return "", err
 	}

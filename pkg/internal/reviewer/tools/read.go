@@ -18,7 +18,7 @@ func (s *Set) read(ctx context.Context, a arguments) (string, error) {
 			return numbered(lines.Split(data), max(a.From, a.Offset, 1), a.To)
 		}
 	}
-	if dir, names, _ := s.scope(arguments{Path: a.Path}); len(names) > 0 && names[0] != dir {
+	if dir, names, _ := s.scope(ctx, arguments{Path: a.Path}); len(names) > 0 && names[0] != dir {
 		listing, err := s.list(ctx, arguments{Path: dir})
 		return "That is a folder. It holds:\n" + listing, err
 	}

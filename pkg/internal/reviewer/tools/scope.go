@@ -1,6 +1,7 @@
 package tools
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"path"
@@ -9,6 +10,7 @@ import (
 
 	"github.com/bmatcuk/doublestar/v4"
 
+	"blind-review/pkg/internal/access"
 	"blind-review/pkg/internal/base/glob"
 )
 
@@ -46,13 +48,18 @@ func under(names []string, dir string) []string {
 }
 
 // scope returns, in order, the files that a call's path and glob select, and the path as the tree spells it.
-func (s *Set) scope(a arguments) (dir string, names []string, err error) {
+func (s *Set) scope(ctx context.Context, a arguments) (dir string, names []string, err error) {
 	listed, err := s.tree.Files()
 	if err != nil {
 		return "", nil, errUnlisted
 	}
 	for _, dir = range spellings(a.Path) {
 		names = under(listed, dir)
+		if len(names) == 0 || access.NamesDependencies(dir) || access.NamesDependencies(a.Glob) && a.Glob[0] != '!' {
+			names = slices.Concat(names, s.tree.Installed(ctx, dir))
+			slices.Sort(names)
+			names = slices.Compact(names)
+		}
 		if len(names) > 0 || dir == "" {
 			break
 		}
@@ -67,13 +74,7 @@ func (s *Set) scope(a arguments) (dir string, names []string, err error) {
 	if !doublestar.ValidatePattern(pattern) {
 		return "", nil, fmt.Errorf("%.200q is not a glob; write one such as *.go or src/**/*.{ts,tsx}", a.Glob)
 	}
-	var matched []string
-	for _, name := range names {
-		if matches(pattern, dir, name) != negated {
-			matched = append(matched, name)
-		}
-	}
-	return dir, matched, nil
+	return dir, access.Filter(names, func(name string) bool { return matches(pattern, dir, name) != negated }), nil
 }
 
 // matches takes a glob from the root or from dir, as models write both.

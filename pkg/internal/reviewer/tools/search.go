@@ -5,7 +5,11 @@ import (
 	"errors"
 	"fmt"
 	"regexp"
+	"runtime"
+	"slices"
 	"strings"
+	"sync"
+	"time"
 
 	"blind-review/pkg/internal/base/inert"
 	"blind-review/pkg/internal/base/lines"
@@ -15,6 +19,8 @@ const (
 	maxMatches    = 100 // in one result
 	maxContext    = 50  // lines on each side
 	maxSearchLine = 400 // how much of one line is shown
+	maxSearchTime = 20 * time.Second
+	firstBatch    = 1024 // files; each later batch is larger
 )
 
 func (s *Set) search(ctx context.Context, a arguments) (string, error) {
@@ -28,7 +34,7 @@ func (s *Set) search(ctx context.Context, a arguments) (string, error) {
 	if err != nil {
 		return "", fmt.Errorf(`%.300s; patterns are RE2, so put \ before a literal ( [ { . * + ? or |, and use no lookaround`, err.Error())
 	}
-	_, names, err := s.scope(a)
+	_, names, err := s.scope(ctx, a)
 	if err != nil {
 		return "", err
 	}
@@ -36,21 +42,48 @@ func (s *Set) search(ctx context.Context, a arguments) (string, error) {
 		return "No files match the glob.", nil
 	}
 	found := results{re: re, skip: max(a.Offset, 0), around: min(max(a.Context, 0), maxContext), filesOnly: a.FilesOnly}
-	for _, name := range names {
-		if ctx.Err() != nil {
-			return "", ctx.Err()
-		}
-		if !found.add(name, lines.Split(s.tree.Read(name))) {
-			break
-		}
-	}
+	limited, cancel := context.WithTimeout(ctx, maxSearchTime)
+	defer cancel()
+	unsearched := s.find(limited, names, &found)
 	switch {
+	case unsearched != "":
+		return fmt.Sprintf("%s[The search took too long, and files from %s on may have more. Narrow path or glob, or put a rarer word in the pattern.]", found.out.String(), unsearched), nil
 	case found.seen == 0:
 		return "No matches.", nil
 	case found.out.Len() == 0:
 		return "", fmt.Errorf("there are only %d results; give a smaller offset", found.seen)
 	}
 	return found.out.String(), nil
+}
+
+// find fills found from the files in order. If ctx ends first, it returns the first file that was not searched.
+// Making a file's text is slow, so that is done only for candidates, and only until the result is full.
+func (s *Set) find(ctx context.Context, names []string, found *results) (unsearched string) {
+	for size := firstBatch; len(names) > 0; size *= 4 {
+		batch := names[:min(size, len(names))]
+		names = names[len(batch):]
+		candidates := s.tree.Candidates(ctx, batch, found.re)
+		if ctx.Err() != nil {
+			return batch[0]
+		}
+		for group := range slices.Chunk(candidates, 4*runtime.GOMAXPROCS(0)) {
+			if ctx.Err() != nil {
+				return batch[0] // a candidate's name could tell what a comment or a secret holds
+			}
+			texts := make([][]byte, len(group))
+			var wg sync.WaitGroup
+			for i, name := range group {
+				wg.Go(func() { texts[i] = s.tree.Read(name) })
+			}
+			wg.Wait()
+			for i, name := range group {
+				if !found.add(name, lines.Split(texts[i])) {
+					return ""
+				}
+			}
+		}
+	}
+	return ""
 }
 
 // results writes matches as grep does.

@@ -42,7 +42,7 @@ const (
 	scopeProperties = `"path":{"type":"string","description":"A folder or file, from the repository's root. Default: the whole repository."},` +
 		`"glob":{"type":"string","description":"Only files that match, such as *.go, *.{ts,tsx} or src/**/test_*.py. A leading ! leaves them out instead."},` +
 		`"offset":{"type":"integer","description":"Skip this many results, to continue an earlier call."}`
-	dependencyNote = " Installed dependencies, such as node_modules, are left out unless path or glob names their folder."
+	dependencyNote = " The source of dependencies that git ignores (node_modules, site-packages, vendor) is left out unless path or glob names that folder."
 )
 
 var all = []tool{
