@@ -2,13 +2,13 @@ package bench
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
 	"fmt"
 	"path/filepath"
 	"slices"
-	"strings"
 	"sync"
 	"unicode/utf8"
 
@@ -31,7 +31,6 @@ type cache struct {
 // exchange is one request and the last answer to it.
 type exchange struct {
 	Answer reviewer.Answer // its cost includes that of the attempts that failed
-	Tree   string          // where the case lay, which an answer may name
 
 	mu       sync.Mutex
 	id       string // as the relay names it
@@ -62,7 +61,7 @@ func (s *client) Ask(ctx context.Context, r reviewer.Request) (reviewer.Answer, 
 	if err != nil {
 		return reviewer.Answer{}, err
 	}
-	input := store.Sum(moved(r.JSON(), r.Dir, tree))
+	input := store.Sum(r.JSON())
 	if tree != "" {
 		input = store.Sum(input + tree)
 	}
@@ -89,7 +88,7 @@ func (s *client) Ask(ctx context.Context, r reviewer.Request) (reviewer.Answer, 
 		paid = s.ask(ctx, e, key, r)
 	}
 	answer := e.Answer
-	answer.JSON, answer.Cost = moved(answer.JSON, e.Tree, r.Dir), paid
+	answer.Cost = paid
 	return answer, e.err
 }
 
@@ -124,14 +123,15 @@ func (s *client) recall(e *exchange, key string, r reviewer.Request) bool {
 	if s.dir == "" || store.ReadJSON(filepath.Join(s.dir, key+".json"), &kept) != nil || reviewer.Validate(r.Schema, kept.Answer.JSON) != nil {
 		return false
 	}
-	e.Answer, e.Tree, e.answered, e.resumed, e.err = kept.Answer, kept.Tree, true, true, nil
+	e.Answer, e.answered, e.resumed, e.err = kept.Answer, true, true, nil
 	return true
 }
 
 func (s *client) ask(ctx context.Context, e *exchange, key string, r reviewer.Request) (paid reviewer.Cost) {
 	before := e.Answer.Cost
 	e.Answer, e.err = s.reviewer.Ask(ctx, r)
-	paid, e.Tree = e.Answer.Cost, r.Dir
+	r.Dir = cmp.Or(e.Answer.Dir, r.Dir)
+	paid, e.id = e.Answer.Cost, r.ID()
 	if e.err == nil {
 		e.err = reviewer.Validate(r.Schema, e.Answer.JSON)
 	}
@@ -149,15 +149,6 @@ func (s *client) ask(ctx context.Context, e *exchange, key string, r reviewer.Re
 		_ = store.WriteJSON(filepath.Join(s.dir, key+".json"), e)
 	}
 	return paid
-}
-
-// moved rewrites one folder's path as another's inside JSON text.
-func moved(data []byte, from, to string) []byte {
-	if from == "" || from == to {
-		return data
-	}
-	inner := func(s string) []byte { return []byte(strings.TrimSuffix(canonical.quote(s)[1:], `"`)) }
-	return bytes.ReplaceAll(data, inner(from), inner(to))
 }
 
 // Spend is what a set of calls came to.

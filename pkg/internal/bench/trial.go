@@ -118,9 +118,6 @@ func (r *runner) review(ctx context.Context, t *trial, a arm, work *change.Chang
 		Change: work, Settings: &s, Checks: a.checks, Reviewer: c, Jobs: 1, Repetition: t.rep,
 		Policy: access.NewPolicy(ctx, work, nil), // deny rules differ from one machine to the next
 	}
-	if r.cache.relay != "" && t.Repo != "" {
-		job.Out = filepath.Join(r.cache.relay, "trees", t.treeName())
-	}
 	result, err := job.Run(ctx)
 	if err != nil {
 		return err
