@@ -81,6 +81,9 @@ func (p *Policy) Tree(ctx context.Context) *Tree {
 		if c.Pinned() {
 			for i, name := range names {
 				stamps[i] = c.BlobID(name)
+				if stamps[i] == "" {
+					stamps[i] = store.Sum(c.Read(ctx, name))
+				}
 			}
 		} else {
 			t.ReadEach(ctx, names, func(i int, _ []byte, stamp func() string) { stamps[i] = stamp() })
@@ -93,8 +96,8 @@ func (p *Policy) Tree(ctx context.Context) *Tree {
 }
 
 func (p *Policy) stamp(name string, data []byte) string {
-	if p.change.Pinned() {
-		return p.change.BlobID(name)
+	if id := p.change.BlobID(name); id != "" {
+		return id
 	}
 	return store.Sum(data)
 }

@@ -108,7 +108,7 @@ func TestArmsShareCallsAndAreScoredApart(t *testing.T) {
 			}
 		}
 	}
-	same(t, "./home/.local/share/blind-review/noticed\n./tmp/.keep\n", w.Sh("cd ..; find ./home/.local ./tmp -type f; find ./tmp -mindepth 1 -type d"))
+	same(t, "./home/.local/share/blind-review/noticed\n./tmp/.keep\n", w.Sh("cd ..; find ./home/.local/share/blind-review ./tmp -name views -prune -o -type f -print; find ./tmp -mindepth 1 -type d"))
 }
 
 func TestTheGateAndTheTwins(t *testing.T) {

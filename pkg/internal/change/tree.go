@@ -42,8 +42,9 @@ func (c *Change) Read(ctx context.Context, name string) []byte {
 }
 
 // BlobID returns git's name for the content of a file in a pinned tree that has been listed, or "".
+// It is "" for the change's own files too, whose content need not be the commit's.
 func (c *Change) BlobID(name string) string {
-	if ids := c.ids.Load(); ids != nil {
+	if ids := c.ids.Load(); ids != nil && c.File(name) == nil {
 		return (*ids)[name]
 	}
 	return ""
@@ -51,47 +52,55 @@ func (c *Change) BlobID(name string) string {
 
 // ReadEach is Read for many files that List gave. It calls visit, from several goroutines, for each that is there.
 func (c *Change) ReadEach(ctx context.Context, names []string, visit func(i int, data []byte)) {
-	workers := runtime.GOMAXPROCS(0)
-	if !c.pinned {
-		const batch = 32
-		var next atomic.Int64
-		var wg sync.WaitGroup
-		for range workers {
-			wg.Go(func() {
-				for ctx.Err() == nil {
-					from := int(next.Add(batch)) - batch
-					if from >= len(names) {
-						return
-					}
-					c.readFromDisk(names, from, min(from+batch, len(names)), visit)
-				}
-			})
-		}
-		wg.Wait()
+	if c.pinned {
+		c.readFromGit(ctx, names, visit)
 		return
 	}
-	ids := make([]string, len(names))
-	for i, name := range names {
-		ids[i] = c.BlobID(name)
+	const batch = 32
+	var next atomic.Int64
+	var wg sync.WaitGroup
+	for range runtime.GOMAXPROCS(0) {
+		wg.Go(func() {
+			for ctx.Err() == nil {
+				from := int(next.Add(batch)) - batch
+				if from >= len(names) {
+					return
+				}
+				c.readFromDisk(names, from, min(from+batch, len(names)), visit)
+			}
+		})
 	}
-	type blob struct {
+	wg.Wait()
+}
+
+func (c *Change) readFromGit(ctx context.Context, names []string, visit func(i int, data []byte)) {
+	type file struct {
 		i    int
 		data []byte
 	}
-	read := make(chan blob, 64)
+	read := make(chan file, 64)
 	var wg sync.WaitGroup
-	for range workers {
+	for range runtime.GOMAXPROCS(0) {
 		wg.Go(func() {
-			for b := range read {
+			for f := range read {
 				if ctx.Err() == nil {
-					visit(b.i, b.data)
+					visit(f.i, f.data)
 				}
 			}
 		})
 	}
+	var ids []string
+	var at []int
+	for i, name := range names {
+		if f := c.File(name); f != nil {
+			read <- file{i, f.Head}
+		} else {
+			ids, at = append(ids, c.BlobID(name)), append(at, i)
+		}
+	}
 	blobs := c.repo.Blobs(ctx, MaxFile)
 	defer blobs.Close()
-	blobs.Each(ids, func(i int, data []byte) { read <- blob{i, data} })
+	blobs.Each(ids, func(n int, data []byte) { read <- file{at[n], data} })
 	close(read)
 	wg.Wait()
 }
@@ -135,9 +144,9 @@ func (c *Change) List(ctx context.Context) (names []string, err error) {
 		c.ids.Store(&ids)
 	} else {
 		names, err = listFolder(ctx, c.Root)
-		for _, f := range c.Files {
-			names = append(names, f.Path) // the user may have named one that git ignores
-		}
+	}
+	for _, f := range c.Files {
+		names = append(names, f.Path) // the user may have named one that git ignores
 	}
 	names = slices.DeleteFunc(names, func(name string) bool {
 		f := c.File(name)

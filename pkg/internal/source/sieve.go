@@ -7,10 +7,9 @@ import (
 	"slices"
 	"strings"
 	"unicode/utf8"
-)
 
-// placeholder is the one text that a view has and its file does not.
-const placeholder = "__MASKED_SECRET__"
+	"blind-review/pkg/internal/access/mask"
+)
 
 // sieve tells from a file's bytes that no line of it can match a pattern, in either view. That saves
 // stripping and masking it. It must never be wrong, or a comment with the right word would change a result.
@@ -77,7 +76,7 @@ func (s *sieve) needOf(re *syntax.Regexp) *need {
 
 // words returns the parts of a literal that must be in the file.
 func (s *sieve) words(literal string) (words []string) {
-	mark := placeholder
+	mark := mask.Placeholder
 	if s.fold {
 		literal, mark = string(lowerASCII([]byte(literal))), strings.ToLower(mark)
 	}

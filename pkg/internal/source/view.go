@@ -9,6 +9,7 @@ import (
 	"sync"
 
 	"blind-review/pkg/internal/access"
+	"blind-review/pkg/internal/base/lines"
 	"blind-review/pkg/internal/change"
 	"blind-review/pkg/strip"
 )
@@ -81,15 +82,25 @@ func mayBeCode(open *access.Tree, name string) bool {
 
 // inView returns a file's text, which is never empty, or nil if the view does not have the file.
 func inView(view access.View, name string, raw []byte) []byte {
-	if view == access.CodeOnly && change.IsDoc(name, raw) {
+	if raw == nil || view == access.CodeOnly && change.IsDoc(name, raw) {
 		return nil
 	}
-	text, _ := Read(name, raw)
-	switch {
-	case text == nil || view == access.CodeOnly && text.Err != nil:
-		return nil
-	case view == access.CodeOnly:
-		return []byte(strings.Join(text.Code, "\n") + "\n")
+	var shown []string
+	if view == access.AsWritten && !IsNotebook(name) { // most files then need no parsing
+		src, err := strip.Decode(Masked(name, raw))
+		if err != nil {
+			return nil
+		}
+		shown = lines.Split(src)
+	} else {
+		text, err := Read(name, raw)
+		if err != nil || view == access.CodeOnly && text.Err != nil {
+			return nil
+		}
+		shown = text.Lines
+		if view == access.CodeOnly {
+			shown = text.Code
+		}
 	}
-	return []byte(strings.Join(text.Lines, "\n") + "\n")
+	return []byte(strings.Join(shown, "\n") + "\n")
 }

@@ -127,11 +127,11 @@ func TestCodexReadsOnlyWhatIsOpen(t *testing.T) {
 	printed := scriptOutput(after)[1:]
 	repotest.Contains(t, after, "!CLOSED", "!exec_command(args")
 	repotest.Contains(t, printed[0], "a.py\n", "nested/n.md", "!.env", "!private", "!vault")
-	if got := strings.Join(printed[1:3], "") + printed[4]; got != "lib/util.py\nlib/util.py:2: MARK = 'open'\nnested/n.md:1: MARK nested\n2\tMARK = 'open'\n" {
+	if got := strings.Join(printed[1:3], "") + printed[4]; got != "lib/util.py\nlib/util.py:2:MARK = 'open'\nnested/n.md:1:MARK nested\n2\tMARK = 'open'\n" {
 		t.Errorf("the tools gave %q", got)
 	}
 	repotest.Contains(t, printed[3], "missing closing )")
-	if refused := strings.Count(strings.Join(printed[5:], ""), "that you may read"); refused != len(tries) {
+	if refused := strings.Count(strings.Join(printed[5:], ""), "nothing can be read"); refused != len(tries) {
 		t.Errorf("%d of %d reads were refused: %q", refused, len(tries), printed[5:])
 	}
 }
