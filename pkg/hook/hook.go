@@ -42,10 +42,13 @@ func logFailure(err error) int {
 	return 0
 }
 
-// Baseline handles UserPromptSubmit.
+// Baseline handles UserPromptSubmit, and PreToolUse for a command.
 func Baseline() int {
 	return logFailure(handle(25*time.Second, func(ctx context.Context, e host.Event) error {
-		tellHeld(e.Session())
+		if e.Tool.Name != "" {
+			return e.Session().BeforeCommand(ctx, e.Place(), e.Command())
+		}
+		defer tellHeld(e.Session()) // afterwards, as Begin may take over another session's lines
 		return e.Session().Begin(ctx, turn.Prompt{Place: e.Place(), ID: e.PromptID, Notification: e.Notification})
 	}))
 }

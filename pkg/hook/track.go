@@ -14,7 +14,7 @@ func Track() int {
 	err := handle(10*time.Second, func(ctx context.Context, e host.Event) error {
 		switch tool := e.Tool; {
 		case tool.Kind == host.WritesAnywhere:
-			return e.Session().Ran(ctx, e.Cwd, tool.Command, tool.Duration)
+			return e.Session().Ran(ctx, e.Command())
 		case tool.Kind == host.EditsFile && !tool.Failed: // an edit tool that fails has written nothing
 			return e.Session().Edited(ctx, e.Place(), tool.Path, tool.Before)
 		}
@@ -26,4 +26,11 @@ func Track() int {
 		claudecode.WriteReply(os.Stdout, reply)
 	}
 	return 0
+}
+
+// AfterCommand handles PostToolUse and PostToolUseFailure for a command, in the background, since it starts git.
+func AfterCommand() int {
+	return logFailure(handle(25*time.Second, func(ctx context.Context, e host.Event) error {
+		return e.Session().AfterCommand(ctx, e.Place(), e.Command())
+	}))
 }

@@ -28,6 +28,10 @@ const (
 	NotFetched Skip = "missing from this partial clone; `git diff` on the same commits fetches it"
 	Ignored    Skip = "ignored by git"
 	NoBaseline Skip = "its earlier content was not recorded"
+	NotKept    Skip = "not recorded, as it lay among generated files"
+
+	UnknownAuthor Skip = "changed while none of the agent's tools was running, so by you or by a background command"
+	OffBranch     Skip = "also changed by a commit that is not checked out"
 )
 
 // File is one path before and after. A side is nil where the file does not exist.
@@ -35,6 +39,7 @@ type File struct {
 	Path        string // from the root, with slashes
 	Base, Head  []byte
 	Skip        Skip     `json:",omitempty"`
+	Partly      Skip     `json:",omitempty"` // why some of what happened to it is not between Base and Head
 	Traces      []uint32 `json:",omitempty"` // of a secret's base side, in place of it
 	HandWritten bool     `json:",omitempty"` // an edit tool wrote it, or the user named it, so it is not taken for generated
 }

@@ -17,6 +17,18 @@ func IsBinary(data []byte) bool {
 	return bytes.Contains(start, []byte{0, 0, 0})
 }
 
+// IsAsset reports whether the path is by its ending that of an image, a recording, a font, an archive or a data dump.
+func IsAsset(p string) bool {
+	switch strings.ToLower(path.Ext(p)) {
+	case ".png", ".jpg", ".jpeg", ".gif", ".webp", ".avif", ".heic", ".bmp", ".tif", ".tiff", ".ico", ".psd", ".exr", ".dcm", ".pdf",
+		".mp3", ".wav", ".flac", ".ogg", ".m4a", ".mp4", ".mov", ".avi", ".mkv", ".webm", ".ttf", ".otf", ".woff", ".woff2",
+		".zip", ".gz", ".tgz", ".bz2", ".xz", ".zst", ".7z", ".tar", ".jar", ".o", ".so", ".dll", ".class", ".wasm",
+		".npy", ".npz", ".pt", ".pkl", ".h5", ".onnx", ".safetensors", ".parquet":
+		return true
+	}
+	return false
+}
+
 // IsDoc reports whether a file is prose. One with no extension, such as CHANGES, is so only if its content is given and is no script.
 func IsDoc(p string, content []byte) bool {
 	if glob.Named(p, []string{"*requirements*.txt", "constraints*.txt", "cmakelists.txt"}) || glob.Match("**/requirements/*.txt", p) {

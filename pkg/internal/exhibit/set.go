@@ -61,9 +61,14 @@ func Select(ctx context.Context, c *change.Change, policy *access.Policy, exclud
 		case isDoc && !actedOn(f):
 			s.Docs = append(s.Docs, f.Path)
 			s.exempt(f.Path, change.Documentation)
+		case f.Skip == change.UnknownAuthor:
+			s.Gaps = append(s.Gaps, Gap{Path: f.Path, Reason: string(f.Skip), Skip: f.Skip, Edit: true})
 		case f.Skip != "":
 			fault := isSource(f.Path) && f.Skip != change.Link && f.Skip != change.NoContent && f.Skip != change.Ignored
 			s.Gaps = append(s.Gaps, Gap{Path: f.Path, Reason: string(f.Skip), Skip: f.Skip, Fault: fault})
+		case f.Partly != "":
+			s.Gaps = append(s.Gaps, Gap{Path: f.Path, Reason: string(f.Partly), Edit: true})
+			open = append(open, f)
 		default:
 			open = append(open, f)
 		}

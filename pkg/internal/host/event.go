@@ -13,6 +13,7 @@ type Event struct {
 	SessionID string
 	Project   string // the folder that the host was started in, if known
 	Cwd       string // never empty
+	HostPID   int    // the host's process, if known
 	Attended  bool   // a person is at the session, which goes on after the turn
 	Model     string // the agent's own, if known
 	Effort    string // likewise
@@ -35,7 +36,14 @@ type Event struct {
 func (e Event) Session() *turn.Session { return turn.Open(e.SessionID) }
 
 // Place is where the agent is.
-func (e Event) Place() turn.Place { return turn.Place{Project: e.Project, Cwd: e.Cwd} }
+func (e Event) Place() turn.Place {
+	return turn.Place{Project: e.Project, Cwd: e.Cwd, HostPID: e.HostPID}
+}
+
+// Command is the use of a tool that may write anywhere.
+func (e Event) Command() turn.Command {
+	return turn.Command{ID: e.Tool.ID, Cwd: e.Cwd, Line: e.Tool.Command, Took: e.Tool.Duration, Detached: e.Tool.Detached}
+}
 
 // ToolKind says what a tool can do to files.
 type ToolKind int
@@ -47,14 +55,16 @@ const (
 	ReadsOnly
 )
 
-// Tool is one use of a tool, after it has ended.
+// Tool is one use of a tool, before it starts or after it has ended.
 type Tool struct {
+	ID       string // of this use, if the host gives one
 	Name     string // in the host's words
 	Kind     ToolKind
 	Duration time.Duration
 	Failed   bool // it ended in an error of its own; an interrupted tool has not failed
 
-	Command string       // for WritesAnywhere, if the tool is a shell
-	Path    string       // for EditsFile: cleaned, and joined to Event.Cwd if it was relative
-	Before  turn.Version // for EditsFile: what the file held
+	Command  string       // for WritesAnywhere, if the tool is a shell
+	Detached bool         // for WritesAnywhere: what it started goes on in the background
+	Path     string       // for EditsFile: cleaned, and joined to Event.Cwd if it was relative
+	Before   turn.Version // for EditsFile: what the file held
 }

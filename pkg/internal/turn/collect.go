@@ -20,6 +20,9 @@ func (s *Session) collect(ctx context.Context, st *state, idle bool) error {
 	if err != nil {
 		return err
 	}
+	// A command that began and was never heard to end was cut off with its session.
+	st.TasksLeft = st.TasksLeft || tr.background
+	tr.background = st.TasksLeft || exists(s.Path("command"))
 	root := st.Root
 	if file := filepath.Join(root, config.RepoFile); !idle || !changedAt(file).After(tr.last) {
 		st.LeftSettings, _ = config.ReadFile(file)
@@ -29,17 +32,18 @@ func (s *Session) collect(ctx context.Context, st *state, idle bool) error {
 	if noSnapshot {
 		old = &snapshot{Taken: tr.first.Add(-time.Second)}
 	}
-	now, err := takeSnapshot(ctx, root)
+	now, err := takeSnapshot(ctx, root, time.Time{})
 	if err != nil {
 		return err
 	}
-	edits, err := now.locate(ctx, tr)
+	edits, err := now.locate(ctx, tr, old.Taken)
 	if err != nil {
 		return err
 	}
+	left := s.loadLeft(tr)
 	work := map[string]*batch{}
 	for _, t := range now.Trees {
-		c := &comparison{session: s, trail: tr, edits: edits[t], now: t, old: old.tree(t.Dir), since: old.Taken, idle: idle}
+		c := &comparison{session: s, trail: tr, edits: edits[t], now: t, old: old.tree(t.Dir), left: left.tree(t.Dir), since: old.Taken, idle: idle}
 		files, err := c.run(ctx)
 		if err != nil {
 			return err
@@ -53,11 +57,13 @@ func (s *Session) collect(ctx context.Context, st *state, idle bool) error {
 			work[batchRoot] = &batch{Root: batchRoot}
 		}
 		for _, f := range files {
-			f.Path = filepath.ToSlash(filepath.Join(prefix, f.Path))
+			if prefix != "." {
+				f.Path = prefix + "/" + f.Path
+			}
 			work[batchRoot].Files = append(work[batchRoot].Files, f)
 		}
 	}
-	if noSnapshot && len(tr.runs) > 0 {
+	if noSnapshot && (len(tr.runs) > 0 || tr.background) {
 		work[root].Unsure = true
 	}
 	for _, b := range work {
@@ -65,7 +71,7 @@ func (s *Session) collect(ctx context.Context, st *state, idle bool) error {
 			return fmt.Errorf("cannot save the turn's change: %w", err)
 		}
 	}
-	s.remove("snapshot")
+	s.dropSnapshot()
 	if err := os.RemoveAll(s.Path("trail")); err != nil {
 		return err
 	}
@@ -74,28 +80,11 @@ func (s *Session) collect(ctx context.Context, st *state, idle bool) error {
 
 // locate adds the repositories that the trail leads into, and sorts the edits by tree.
 // An edit outside the project and outside any repository is scratch work, and is dropped.
-func (s *snapshot) locate(ctx context.Context, tr *trail) (map[*tree]map[string]edit, error) {
-	root := s.Trees[0]
-	treeOf := func(dir string) (*tree, error) {
-		top, ok := git.Top(dir)
-		if _, around := change.Within(top, root.Dir); !ok || around {
-			return root, nil
-		}
-		if s.tree(top) == nil {
-			if err := s.add(ctx, top); err != nil {
-				return nil, err
-			}
-		}
-		return s.tree(top), nil
-	}
-	for _, r := range tr.runs {
-		if r.Cwd != "" {
-			_, _ = treeOf(change.Real(r.Cwd)) // a command may have written nothing there, so a broken repository is no error
-		}
-	}
+func (s *snapshot) locate(ctx context.Context, tr *trail, since time.Time) (map[*tree]map[string]edit, error) {
+	s.includeVisited(ctx, tr, since)
 	edits := map[*tree]map[string]edit{}
 	for abs, e := range tr.edits {
-		t, err := treeOf(filepath.Dir(abs))
+		t, err := s.include(ctx, filepath.Dir(abs))
 		if err != nil {
 			return nil, err
 		}
@@ -107,4 +96,27 @@ func (s *snapshot) locate(ctx context.Context, tr *trail) (map[*tree]map[string]
 		}
 	}
 	return edits, nil
+}
+
+// includeVisited adds the checkouts that commands ran in, named or made. A command may have written
+// nothing there, so a broken repository is no error.
+func (s *snapshot) includeVisited(ctx context.Context, tr *trail, since time.Time) {
+	for _, r := range tr.runs {
+		if r.Cwd != "" {
+			_, _ = s.include(ctx, change.Real(r.Cwd))
+		}
+		for _, dir := range r.Checkouts {
+			_, _ = s.include(ctx, dir)
+		}
+	}
+	for _, t := range s.Trees {
+		if !t.Git || len(tr.runs) == 0 {
+			continue
+		}
+		for _, w := range (git.Repo{Dir: t.Dir}).Worktrees() {
+			if w.Made.After(since.Add(-clockTick)) && tr.ranAt(w.Made) {
+				_, _ = s.include(ctx, change.Real(w.Dir))
+			}
+		}
+	}
 }

@@ -1,7 +1,6 @@
 package turn
 
 import (
-	"cmp"
 	"context"
 	"maps"
 	"path/filepath"
@@ -20,6 +19,7 @@ type comparison struct {
 	trail    *trail
 	edits    map[string]edit
 	old, now *tree
+	left     *tree // as the last command left it, if that was noted
 	since    time.Time
 	idle     bool
 
@@ -29,7 +29,7 @@ type comparison struct {
 }
 
 func (c *comparison) run(ctx context.Context) (files []pendingFile, err error) {
-	ran := len(c.trail.runs) > 0
+	ran := len(c.trail.runs) > 0 || c.trail.background
 	if !ran && len(c.edits) == 0 {
 		return nil, nil
 	}
@@ -41,7 +41,7 @@ func (c *comparison) run(ctx context.Context) (files []pendingFile, err error) {
 	c.history, c.blobs = &history{}, repo.Blobs(ctx, change.MaxFile)
 	defer c.blobs.Close()
 	if c.now.Git {
-		c.history, err = readHistory(ctx, c.old, c.now, c.since, c.trail.runs)
+		c.history, err = readHistory(ctx, c.old, c.now, c.since, c.trail)
 		if err != nil {
 			return nil, err
 		}
@@ -49,11 +49,23 @@ func (c *comparison) run(ctx context.Context) (files []pendingFile, err error) {
 	paths := slices.Collect(maps.Keys(c.edits))
 	if ran {
 		paths = slices.Concat(paths, c.history.paths, slices.Collect(maps.Keys(c.old.Files)), slices.Collect(maps.Keys(c.now.Files)))
+		paths = append(paths, slices.DeleteFunc(c.now.unstamped, c.isOld)...)
+		if c.left != nil {
+			paths = slices.AppendSeq(paths, maps.Keys(c.left.Files))
+		}
 	}
 	slices.Sort(paths)
 	slices.Sort(c.history.paths)
+	generated := c.generatedFiles()
 	for _, p := range slices.Compact(paths) {
-		if f, ok := c.changeTo(ctx, p); ok && change.Generated(p, change.OnDisk(c.now.Dir)) == "" {
+		_, edited := c.edits[p]
+		if entry := generated.entry(ctx, p); entry != "" && !edited {
+			if !generated.folders[entry] && c.toolsTouched(p) {
+				generated.folders[entry] = true
+				files = append(files, pendingFile{File: change.File{Path: entry, Skip: change.NotKept}})
+			}
+		} else if f, ok := c.changeTo(ctx, p); ok {
+			f.HandWritten = edited
 			files = append(files, f)
 		}
 	}
@@ -88,129 +100,65 @@ func (c *comparison) changeTo(ctx context.Context, p string) (f pendingFile, cha
 	e, edited := c.edits[p]
 	was, listed := c.old.Files[p]
 	is := stamp(abs)
-	if !edited && (listed && !was.Kept && was.Size == is.Size && was.Time == is.Time ||
-		!listed && c.old.Partial && c.isOld(p)) {
-		return f, false
-	}
-	// Something other than a command of the agent's wrote last.
-	later := c.idle && changedAt(abs).After(c.trail.lastRun)
-	if later && !edited && !c.trail.mentions(p) {
+	if !edited && (listed && !was.Kept && was.sameStamp(is) || !listed && c.old.Partial && c.isOld(p)) {
 		return f, false
 	}
 	f.Path = p
-	if !access.Reviewable(p) {
-		f.Skip, f.Traces = change.NoBaseline, was.Traces
-		if !listed && access.IsSecret(p) && c.old.Git {
-			data, _ := c.blobs.At(c.old.Head, p)
-			f.Traces = access.Traces(data)
-		}
-		return f, true
+	if access.Reviewable(p) {
+		f.Head, f.Skip = change.ReadWithin(c.now.Dir, p)
+	} else {
+		f.Skip, f.Traces = change.NoBaseline, c.traces(p)
 	}
-	f.Head, f.Skip = change.ReadWithin(c.now.Dir, p)
+	author := c.lastWriter(p, f.Head)
+	if author.overwritten && !edited && !author.left.Known && !author.doubtful {
+		return f, false
+	}
 	if f.Skip != "" {
-		return f, edited || !c.isOld(p) // else only its mode changed
+		return f, edited || f.Skip == change.NoBaseline || !c.isOld(p) // else only its mode changed
 	}
 	if change.IsBinary(f.Head) {
 		f.Head, f.Skip = nil, change.Binary
 		return f, true
 	}
-	if later && e.after.Known && (len(c.trail.runs) == 0 || !c.trail.mentions(p)) {
-		f.Head = e.after.Data
-	}
-	if !edited && (listed && was.Kept && lines.Same(was.version().Data, f.Head) && len(c.history.steps) == 0 ||
-		c.session.ownedElsewhere(abs, f.Head, c.since)) {
+	if !edited && !author.left.Known && listed && was.Kept && lines.Same(was.Data, f.Head) && len(c.history.steps) == 0 {
 		return f, false
 	}
-
-	_, dirty := c.now.Files[p]
-	_, committed := slices.BinarySearch(c.history.paths, p)
-	unseen := edited && !listed && !dirty && !committed // neither the snapshots nor the commits show it
-	switch {
-	case unseen && c.now.Git && f.Head != nil && (git.Repo{Dir: c.now.Dir}).Ignored(ctx, p):
-		f.Head, f.Skip = nil, change.Ignored
-		return f, true
-	case e.before.Known && (c.guessed || unseen && !c.old.Git || listed && !was.version().Known):
-		f.Base = e.before.Data
-	case listed && !was.version().Known || !listed && c.old.Partial:
-		f.Head, f.Skip = nil, change.NoBaseline
-		return f, true
-	case !c.old.Git:
-		f.Base = was.version().Data
-	default:
-		c.fromHistory(&f)
+	present := f.Head
+	if author.left.Known {
+		f.Head = author.left.Data
 	}
-	if f.Skip == "" && len(c.trail.runs) == 0 && e.isBetterBase(f.File, listed && is.Time == was.Time) {
-		f.Base = e.before.Data
+	c.setBase(ctx, &f, e, edited)
+	if author.doubtful && f.Skip == "" {
+		c.markDoubtful(&f, author, present)
 	}
-	return f, f.Skip != "" || !lines.Same(f.Base, f.Head)
+	return f, f.Skip != "" || f.Partly != "" || !lines.Same(f.Base, f.Head)
 }
 
-// isBetterBase reports whether what the edit tool found in the file is a truer base than f's, given that no command ran.
-// Untouched means that the file has not been written since the snapshot.
-func (e edit) isBetterBase(f change.File, untouched bool) bool {
-	before := e.before.Data
-	if lines.Same(f.Base, f.Head) { // the edit came just before the snapshot, and its event just after
-		return untouched && e.before.Known && lines.Same(e.after.Data, f.Head)
-	}
-	// Someone else wrote in the file during the turn, before the agent's first edit of it.
-	return len(before) > 0 && !lines.Same(before, f.Head) && lines.Distance(before, f.Head) < lines.Distance(f.Base, f.Head)
-}
-
-// fromHistory sets the base side to the file as it would be had the agent written nothing.
-func (c *comparison) fromHistory(f *pendingFile) {
-	read := map[string][]byte{}
-	at := func(commit string) []byte {
-		data, ok := read[commit]
-		if !ok {
-			var err error
-			data, err = c.blobs.At(commit, f.Path)
-			read[commit] = data
-			f.Skip = cmp.Or(f.Skip, change.SkipFor(err))
+// markDoubtful keeps out of the review, and has named, what a file has gained from an unknown author.
+func (c *comparison) markDoubtful(f *pendingFile, author authorship, present []byte) {
+	if !author.left.Known {
+		if !lines.Same(f.Base, f.Head) && !f.Elsewhere {
+			f.File = change.File{Path: f.Path, Skip: change.UnknownAuthor}
 		}
-		return data
-	}
-	type difference struct {
-		from, to    []byte
-		made, maybe bool
-	}
-	var path []difference
-	for _, s := range c.history.steps {
-		path = append(path, difference{at(s.from), at(s.to), !s.maybe, s.maybe})
-	}
-	earlier := difference{made: true, maybe: c.history.earlierMayBeGone} // the uncommitted work from before the turn
-	if was, listed := c.old.Files[f.Path]; listed {
-		earlier.from, earlier.to = at(c.old.Head), was.version().Data
-	}
-	path = append(path, earlier)
-	follow := func() []byte {
-		text := at(c.now.Head)
-		for _, d := range path {
-			if d.made {
-				text = lines.Apply(text, d.from, d.to)
-			}
-		}
-		return text
-	}
-	f.Base = follow()
-	for i := range path {
-		if d := &path[i]; d.maybe && !lines.Same(d.from, d.to) {
-			d.made = !d.made
-			if text := follow(); lines.Distance(text, f.Head) < lines.Distance(f.Base, f.Head) {
-				f.Base = text
-			} else {
-				d.made = !d.made
-			}
-		}
-	}
-	if !lines.Same(f.Base, f.Head) {
 		return
 	}
-	for _, s := range c.history.steps {
-		if s.elsewhere && !lines.Same(at(s.from), at(s.to)) {
-			if !f.Elsewhere {
-				f.Head, f.Elsewhere = at(s.from), true
-			}
-			f.Base = lines.Apply(at(s.to), earlier.from, earlier.to)
+	rest := change.File{Base: author.left.Data, Head: present}
+	for _, e := range c.session.foreignEdits(filepath.Join(c.now.Dir, f.Path)) {
+		if e.BySession {
+			e.leaveOut(&rest)
 		}
 	}
+	if !lines.Same(rest.Base, rest.Head) {
+		f.Partly = change.UnknownAuthor
+	}
+}
+
+// traces are those of a secret as it was before the turn.
+func (c *comparison) traces(p string) []uint32 {
+	was, listed := c.old.Files[p]
+	if listed || !access.IsSecret(p) || !c.old.Git {
+		return was.Traces
+	}
+	data, _ := c.blobs.At(c.old.Head, p)
+	return access.Traces(data)
 }

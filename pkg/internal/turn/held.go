@@ -32,3 +32,8 @@ func (s *Session) TakeHeld() (lines []string) {
 	}
 	return slices.Compact(lines)
 }
+
+func (s *Session) hasHeld() bool {
+	entries, _ := os.ReadDir(s.Path("held"))
+	return len(entries) > 0
+}

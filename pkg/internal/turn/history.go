@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"sync"
 	"time"
 
 	"blind-review/pkg/internal/base/git"
@@ -19,21 +20,35 @@ type step struct {
 	own       bool // it undoes one of the agent's commits
 	elsewhere bool // and that commit is no longer in the work tree: it is stashed, or on another branch
 	maybe     bool // git does not record whether the work tree went through it, so it is made only where it explains a difference
+
+	paths map[string]bool // all that differ, if they have been listed
 }
 
 // history says how to get from the present HEAD to what the tree would hold had the agent written
 // nothing: undo its commits, and keep whatever came with a pull, merge, rebase or switch.
 type history struct {
+	repo  git.Repo
+	since time.Time
+
 	steps            []step
-	paths            []string // what the agent's commits touched
-	earlierMayBeGone bool     // uncommitted work from before the turn may have been stashed or left on another branch
+	paths            []string        // what the agent's commits touched
+	own              map[string]bool // those commits
+	restored         []string        // commits that a command took whole files from
+	earlierMayBeGone bool            // uncommitted work from before the turn may have been stashed, aborted or left on another branch
+
+	branches func() []branch
 }
 
-func readHistory(ctx context.Context, old, now *tree, since time.Time, runs []run) (*history, error) {
+// importing are the first words of the reflog entries of git commands that bring commits and write no code.
+var importing = []string{"pull", "merge", "rebase", "cherry-pick", "am", "clone", "branch", "Branch", "fetch"}
+
+func readHistory(ctx context.Context, old, now *tree, since time.Time, tr *trail) (*history, error) {
 	repo := git.Repo{Dir: now.Dir}
-	h := &history{earlierMayBeGone: old.Stash != now.Stash}
+	h := &history{repo: repo, since: since, own: map[string]bool{}, earlierMayBeGone: old.Stash != now.Stash || old.Merging}
+	h.branches = sync.OnceValue(func() []branch { return listBranches(ctx, repo) })
 	h.addUnfinished(ctx, repo, now.Head)
 
+	inHead := sync.OnceValue(func() map[string]bool { return h.commitsOf(ctx, now.Head, old.Head) })
 	switched := false
 	moves := movesSince(ctx, repo, old, now, since)
 	for i, m := range moves {
@@ -44,52 +59,101 @@ func readHistory(ctx context.Context, old, now *tree, since time.Time, runs []ru
 		if before == m.To {
 			continue
 		}
-		switch action, _, _ := strings.Cut(m.Action, ":"); {
+		action, _, _ := strings.Cut(m.Action, ":")
+		switch verb, _, _ := strings.Cut(action, " "); {
 		case action == "checkout":
 			switched, h.earlierMayBeGone = true, true
-		case strings.HasPrefix(action, "merge ") && slices.ContainsFunc(runs, func(r run) bool { return r.UsedWorktree }):
-			if err := h.undoMergedCommits(ctx, repo, before, m.To, since); err != nil {
-				return nil, err
-			}
 		case action == "reset":
 			h.steps = append(h.steps, step{from: m.To, to: before, maybe: true})
 			h.earlierMayBeGone = true
-		case strings.HasPrefix(action, "commit") || action == "revert" || strings.HasSuffix(action, "(continue)") ||
+		case verb == "commit" || action == "revert" || strings.HasSuffix(action, "(continue)") ||
 			action == "" && before != "" && repo.Commit(ctx, m.To+"^") == before: // made with plumbing
-			elsewhere := switched && repo.MergeBase(ctx, m.To, now.Head) != m.To
-			if err := h.undo(ctx, repo, step{from: m.To, to: before, own: true, elsewhere: elsewhere}); err != nil {
-				return nil, err
-			}
+			h.undoOwn(m.To, before, switched && !inHead()[m.To])
 			// Of a commit that ends a conflict, only the resolution is the agent's.
 			if action == "commit (merge)" {
 				h.addMerge(ctx, repo, before, repo.Commit(ctx, m.To+"^2"))
 			} else if strings.HasSuffix(action, "(continue)") {
 				h.addMerge(ctx, repo, before, old.Head)
 			}
+		case !slices.Contains(importing, verb) && (before != "" || action != ""):
+			// Another tool moved HEAD, as jj does. Its words say nothing, so the commits have to.
+			made := h.madeHere(ctx, moves, m.To, "^"+before)
+			for _, c := range made {
+				h.undoOwn(c.id, c.parent, switched && !inHead()[c.id])
+			}
+			if len(made) > 0 && before != "" { // they may be earlier commits, rewritten
+				h.addMerge(ctx, repo, m.To, before)
+			}
+			switched, h.earlierMayBeGone = switched || len(made) == 0, true
 		}
 	}
-	h.addApplied(ctx, repo, old, now, runs)
+	if len(tr.runs) > 0 {
+		for _, c := range h.strayCommits(ctx, moves, tr) {
+			h.undoOwn(c.id, c.parent, !inHead()[c.id])
+		}
+	}
+	for i, s := range h.steps {
+		if s.own {
+			if err := h.listPaths(ctx, &h.steps[i]); err != nil {
+				return nil, err
+			}
+		}
+	}
+	h.addApplied(ctx, repo, old, now, tr.runs)
 	return h, cmp.Or(h.undoStashes(ctx, repo, old, now, since), ctx.Err())
 }
 
-func (h *history) undo(ctx context.Context, repo git.Repo, s step) error {
-	changed, err := repo.Changed(ctx, s.to, s.from)
+// undoOwn undoes one of the agent's commits. A row of them is one step, however long.
+func (h *history) undoOwn(commit, before string, elsewhere bool) {
+	h.own[commit] = true
+	if n := len(h.steps) - 1; n >= 0 && h.steps[n].own && h.steps[n].to == commit && h.steps[n].elsewhere == elsewhere {
+		h.steps[n].to = before
+		return
+	}
+	h.steps = append(h.steps, step{from: commit, to: before, own: true, elsewhere: elsewhere})
+}
+
+func (h *history) listPaths(ctx context.Context, s *step) error {
+	changed, err := h.repo.Changed(ctx, s.to, s.from)
+	s.paths = make(map[string]bool, len(changed))
 	for _, e := range changed {
+		s.paths[e.Path] = true
 		h.paths = append(h.paths, e.Path)
 	}
+	return err
+}
+
+func (h *history) undo(ctx context.Context, s step) error {
+	err := h.listPaths(ctx, &s)
 	h.steps = append(h.steps, s)
 	return err
 }
 
-// undoMergedCommits undoes the commits that a merge brought in and that were made here during the turn.
-func (h *history) undoMergedCommits(ctx context.Context, repo git.Repo, before, after string, since time.Time) error {
-	out, err := repo.Run(ctx, "rev-list", "--no-merges", "--parents", "--max-age", strconv.FormatInt(since.Unix(), 10), after, "--not", before, "--remotes")
-	for line := range strings.Lines(out) {
-		if f := strings.Fields(line); len(f) == 2 && err == nil {
-			err = h.undo(ctx, repo, step{from: f[0], to: f[1], own: true})
+// commitsOf returns the newest commits that tip has and without lacks.
+func (h *history) commitsOf(ctx context.Context, tip, without string) map[string]bool {
+	args := []string{"rev-list", "-n", strconv.Itoa(maxMoves), "--ignore-missing", tip}
+	if without != "" {
+		args = append(args, "^"+without)
+	}
+	out, _ := h.repo.Run(ctx, args...)
+	ids := map[string]bool{}
+	for id := range strings.FieldsSeq(out) {
+		ids[id] = true
+	}
+	return ids
+}
+
+// holdsOwn reports whether one of the agent's commits is, or leads to, the commit id.
+func (h *history) holdsOwn(ctx context.Context, id string) bool {
+	if len(h.own) == 0 {
+		return false
+	}
+	for c := range h.commitsOf(ctx, id, "") {
+		if h.own[c] {
+			return true
 		}
 	}
-	return err
+	return false
 }
 
 // undoStashes counts each stash made during the turn as a commit that the agent left behind.
@@ -110,17 +174,20 @@ func (h *history) undoStashes(ctx context.Context, repo git.Repo, old, now *tree
 		made = slices.DeleteFunc(made, func(f []string) bool { return f[1] == strconv.FormatInt(since.Unix(), 10) })
 	}
 	for _, f := range made {
-		err = cmp.Or(err, h.undo(ctx, repo, step{from: f[0], to: f[2], elsewhere: true, maybe: true}))
+		err = cmp.Or(err, h.undo(ctx, step{from: f[0], to: f[2], elsewhere: true, maybe: true}))
 		if len(f) > 4 {
-			err = cmp.Or(err, h.undo(ctx, repo, step{from: f[4], elsewhere: true, maybe: true}))
+			err = cmp.Or(err, h.undo(ctx, step{from: f[4], elsewhere: true, maybe: true}))
 		}
 	}
 	return err
 }
 
+// unfinished are the files in which git names the other side of a merge, pick or rebase, until it is over.
+var unfinished = []string{"MERGE_HEAD", "SQUASH_MSG", "CHERRY_PICK_HEAD", "REBASE_HEAD"}
+
 // addUnfinished accounts for a merge, pick or rebase that has changed the work tree but not yet HEAD.
 func (h *history) addUnfinished(ctx context.Context, repo git.Repo, head string) {
-	for _, name := range []string{"MERGE_HEAD", "SQUASH_MSG", "CHERRY_PICK_HEAD", "REBASE_HEAD"} {
+	for _, name := range unfinished {
 		data, _ := os.ReadFile(filepath.Join(repo.GitDir(), name))
 		if exists(filepath.Join(repo.GitDir(), "reftable")) && data == nil { // where some of these are not files
 			data = []byte(repo.Commit(ctx, name))
@@ -141,9 +208,9 @@ func (h *history) addUnfinished(ctx context.Context, repo git.Repo, head string)
 
 // addApplied accounts for what squash merges, picks and stashes put in the work tree.
 func (h *history) addApplied(ctx context.Context, repo git.Repo, old, now *tree, runs []run) {
-	var revs []string
+	var revs, restored []string
 	for _, r := range runs {
-		revs = append(revs, r.Applied...)
+		revs, restored = append(revs, r.Applied...), append(restored, r.Restored...)
 	}
 	if old.Stash != "" && (old.Stash != now.Stash || slices.Contains(revs, stashRef)) {
 		h.addPick(ctx, repo, old.Stash)
@@ -154,10 +221,25 @@ func (h *history) addApplied(ctx context.Context, repo git.Repo, old, now *tree,
 		if rev == stashRef || strings.HasPrefix(rev, "-") {
 			continue
 		}
-		id := repo.Commit(ctx, rev)
-		if !slices.ContainsFunc(h.steps, func(s step) bool { return s.own && repo.MergeBase(ctx, s.from, id) == s.from }) {
+		first, last, isRange := strings.Cut(rev, "..")
+		if !isRange {
+			last = rev
+		}
+		id := repo.Commit(ctx, last)
+		switch {
+		case id == "" || h.holdsOwn(ctx, id):
+		case isRange:
+			h.addMerge(ctx, repo, repo.Commit(ctx, cmp.Or(first, "HEAD")), id)
+		default:
 			h.addMerge(ctx, repo, old.Head, id)
 			h.addPick(ctx, repo, id)
+		}
+	}
+	slices.Sort(restored)
+	for _, rev := range slices.Compact(restored) {
+		if id := repo.Commit(ctx, rev); id != "" && id != old.Head && !h.holdsOwn(ctx, id) {
+			h.addMerge(ctx, repo, old.Head, id)
+			h.restored = append(h.restored, id)
 		}
 	}
 }

@@ -65,7 +65,7 @@ func (s *Session) saveBatch(b *batch) error {
 			room = min(room, int(maxStore-store.Size(store.Path("turns"))))
 		}
 		if size >= smallWrite && size > room {
-			b.Files[i].File = change.File{Path: f.Path, Skip: change.NoBaseline}
+			b.Files[i].File = change.File{Path: f.Path, Skip: change.NoBaseline, HandWritten: f.HandWritten}
 		}
 	}
 	return b.write(s.Path("pending", fmt.Sprintf("%020d.json", time.Now().UnixNano())))
@@ -125,6 +125,9 @@ func (s *Session) Pending(ctx context.Context) (w *Work, lost error) {
 			head, skip := change.ReadWithin(c.Root, f.Path)
 			f = join(f, pendingFile{File: change.File{Path: f.Path, Base: head, Head: head, Skip: skip}, Retried: f.Retried})
 		}
+		if f.Skip == "" && lines.Same(f.Base, f.Head) {
+			f.Skip = f.Partly
+		}
 		if f.Skip != "" || !lines.Same(f.Base, f.Head) {
 			c.Files = append(c.Files, f.File)
 			w.joined.Files = append(w.joined.Files, f)
@@ -140,9 +143,20 @@ func (s *Session) Pending(ctx context.Context) (w *Work, lost error) {
 
 // join is two changes to one file as one, leaving out whatever happened to it between them.
 func join(earlier, later pendingFile) pendingFile {
+	// Lines of an unknown author do not keep the agent's own from their review.
+	switch {
+	case later.Skip == change.UnknownAuthor && earlier.Skip == "":
+		earlier.Partly = later.Skip
+		return earlier
+	case earlier.Skip == change.UnknownAuthor && later.Skip == "":
+		later.Partly = earlier.Skip
+		return later
+	}
+	later.Partly = cmp.Or(later.Partly, earlier.Partly)
+	later.HandWritten = later.HandWritten || earlier.HandWritten
 	later.Skip = cmp.Or(later.Skip, earlier.Skip)
 	if later.Skip != "" {
-		return pendingFile{File: change.File{Path: later.Path, Skip: later.Skip, Traces: slices.Concat(earlier.Traces, later.Traces)}}
+		return pendingFile{File: change.File{Path: later.Path, Skip: later.Skip, HandWritten: later.HandWritten, Traces: slices.Concat(earlier.Traces, later.Traces)}}
 	}
 	later.Base = lines.Apply(later.Base, earlier.Head, earlier.Base)
 	return later

@@ -9,6 +9,7 @@ import (
 type Place struct {
 	Project string // the folder the host was started in
 	Cwd     string
+	HostPID int // the host's process, or 0
 }
 
 // root is the folder that paths are given from: the project's, unless the agent has moved to another checkout.

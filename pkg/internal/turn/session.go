@@ -51,46 +51,55 @@ func (s *Session) Begin(ctx context.Context, p Prompt) error {
 	st := s.state(p.Place)
 	// This file holds the id of a prompt that has had no Stop yet. It is apart from the state so that an idle Stop need write nothing.
 	runningID, err := os.ReadFile(s.Path("running"))
-	midTurn := err == nil
-	if err := os.WriteFile(s.Path("running"), []byte(p.ID), 0o600); err != nil {
-		return err
+	if midTurn := err == nil; midTurn && (p.Notification || p.ID != "" && p.ID == string(runningID)) {
+		return os.WriteFile(s.Path("running"), []byte(p.ID), 0o600)
 	}
-	if midTurn && (p.Notification || p.ID != "" && p.ID == string(runningID)) {
-		return nil
-	}
-	if p.Notification && st.TasksLeft {
-		// A command that outlived its turn has ended. No tool event will tell of its edits.
-		return errors.Join(s.appendRun(run{Cwd: p.Cwd}), s.saveState(st))
-	}
+	s.remove("ended")
 
 	var collectErr error
 	root, keepSnapshot := p.root(), false
-	if s.hasTrail() {
+	if s.mayHaveWritten(st) {
 		collectErr = s.collect(ctx, &st, !p.Notification)
 		keepSnapshot = root == st.Root || collectErr != nil // a trail that was not collected needs its old snapshot
 	}
+	if !keepSnapshot {
+		s.dropSnapshot() // before any write can fail: a stale one would pass the user's edits off as the agent's
+	}
+	s.takeOver(ctx, &st, root)
 	// Carried work is reviewed under the settings that it began with, unless the user has changed them.
 	if collectErr == nil && (root != st.Root || !p.Notification && (!s.HasPending() || st.changedByUser())) {
 		st.Root = root
 		st.readSettings()
 	}
-	st.TasksLeft = false
 	if c, _ := st.config(); c.Mode == config.Off {
-		s.remove("trail", "pending", "snapshot")
+		s.remove("trail", "pending")
+		s.dropSnapshot()
+		st.TasksLeft = false
 		return errors.Join(store.Write(s.Path("off"), nil), s.saveState(st))
 	}
 	s.remove("off")
-	err = s.saveState(st)
+	err = errors.Join(collectErr, s.saveState(st), os.WriteFile(s.Path("running"), []byte(p.ID), 0o600))
 	if err != nil || keepSnapshot {
-		return errors.Join(collectErr, err)
+		return err
 	}
-	s.remove("snapshot") // a stale one would pass the user's edits off as the agent's
-	snap, err := takeSnapshot(ctx, st.Root)
+	return s.saveSnapshot(ctx, st.Root)
+}
+
+// mayHaveWritten reports whether a tool has run since the snapshot, or something that one started.
+func (s *Session) mayHaveWritten(st state) bool {
+	return s.hasTrail() || (st.TasksLeft || exists(s.Path("command"))) && exists(s.Path("snapshot"))
+}
+
+func (s *Session) saveSnapshot(ctx context.Context, root string) error {
+	snap, err := takeSnapshot(ctx, root, time.Time{})
 	if err != nil {
 		return err
 	}
 	return snap.save(ctx, s.Path("snapshot"))
 }
+
+// dropSnapshot removes the snapshot, and what is of use only beside it.
+func (s *Session) dropSnapshot() { s.remove("snapshot", "left", "foreign", "command") }
 
 // Idle reports whether a Stop would find nothing to collect or review. Most turns end so, and it loads no settings.
 func (s *Session) Idle(tasksLeft bool) bool {
@@ -101,8 +110,8 @@ func (s *Session) Idle(tasksLeft bool) bool {
 	return gjson.GetBytes(st, "Background").Bool() == tasksLeft
 }
 
-// MarkStopped records that the prompt has had its Stop.
-func (s *Session) MarkStopped() { s.remove("running") }
+// MarkStopped records that the prompt has had its Stop. A command that has not ended by now was refused.
+func (s *Session) MarkStopped() { s.remove("running", "command") }
 
 // Stop saves what the agent has done as pending work. It starts no git unless a writing tool ran.
 func (s *Session) Stop(ctx context.Context, at Place, tasksLeft bool) error {
@@ -113,35 +122,49 @@ func (s *Session) Stop(ctx context.Context, at Place, tasksLeft bool) error {
 	}
 	defer unlock()
 	st := s.state(at)
-	st.TasksLeft = tasksLeft
-	if s.hasTrail() {
+	if s.mayHaveWritten(st) {
+		st.TasksLeft = st.TasksLeft || tasksLeft
 		err = s.collect(ctx, &st, false)
 	}
+	st.TasksLeft = tasksLeft
 	return errors.Join(err, s.saveState(st))
 }
 
-// End removes the session's state. Unreviewed work and open findings stay for a while, in case it is resumed.
+// End removes the session's state. Unreviewed work and open findings stay, until it is resumed or another session takes them over.
 func (s *Session) End(ctx context.Context, at Place) error {
 	defer sweep()
 	if _, err := os.Stat(s.dir); errors.Is(err, fs.ErrNotExist) {
 		return nil
 	}
+	markErr := os.WriteFile(s.Path("ended"), nil, 0o600) // first, since the host does not wait long
 	unlock, err := s.lock(ctx)
 	if err != nil {
 		return err
 	}
 	defer unlock()
-	if s.hasTrail() {
-		st := s.state(at)
-		if err := errors.Join(s.collect(ctx, &st, true), s.saveState(st)); err != nil {
+	if err := s.collectLast(ctx, at); err != nil {
+		return err
+	}
+	if s.HasPending() || s.HasReported() || s.hasHeld() {
+		return markErr
+	}
+	return os.RemoveAll(s.dir)
+}
+
+// collectLast saves the work of a session that is over, and drops its snapshot.
+func (s *Session) collectLast(ctx context.Context, at Place) error {
+	if st := s.state(at); s.mayHaveWritten(st) {
+		if err := s.collect(ctx, &st, true); err != nil {
+			return err
+		}
+		st.TasksLeft = false
+		if err := s.saveState(st); err != nil {
 			return err
 		}
 	}
-	if s.HasPending() || s.HasReported() {
-		s.remove("snapshot")
-		return nil
-	}
-	return os.RemoveAll(s.dir)
+	s.dropSnapshot()
+	s.remove("running")
+	return nil
 }
 
 func (s *Session) remove(names ...string) {

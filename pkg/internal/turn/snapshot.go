@@ -5,6 +5,7 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"strings"
 	"time"
 
 	"blind-review/pkg/internal/access"
@@ -22,9 +23,12 @@ const (
 
 // snapshot is how the project stood at one moment: the commits, and copies of what git cannot give back.
 type snapshot struct {
-	Taken time.Time
-	Trees []*tree
-	size  int
+	Taken   time.Time
+	Trees   []*tree
+	Command string `json:",omitempty"` // the id of the command that left things so, if it was taken for that
+
+	copySince time.Time // files that are older are not copied
+	size      int
 }
 
 // tree is one repository, or the part of a plain folder that is in none.
@@ -34,8 +38,13 @@ type tree struct {
 	Head    string
 	Stash   string
 	Log     []git.Move       // the newest moves of HEAD, to find this moment in the reflog later
+	Merging bool             `json:",omitempty"` // a merge, pick or rebase was unfinished
 	Partial bool             // a plain folder too large to list
 	Files   map[string]entry `json:"-"` // in git, the files that differ from Head; otherwise all
+
+	// unstamped are more such files: assets, and those in dependency or build folders. There can be
+	// so many that a prompt does not look at them, and their times alone say whether they changed.
+	unstamped []string
 }
 
 type entry struct {
@@ -80,9 +89,24 @@ func (s *snapshot) tree(dir string) *tree {
 	return nil
 }
 
-func takeSnapshot(ctx context.Context, root string) (*snapshot, error) {
-	s := &snapshot{Taken: time.Now()}
+func takeSnapshot(ctx context.Context, root string, copySince time.Time) (*snapshot, error) {
+	s := &snapshot{Taken: time.Now(), copySince: copySince}
 	return s, s.add(ctx, root)
+}
+
+// include adds the repository around dir, and returns its tree. Outside any, or in the one around the root, that is the root's.
+func (s *snapshot) include(ctx context.Context, dir string) (*tree, error) {
+	root := s.Trees[0]
+	top, ok := git.Top(dir)
+	if _, around := change.Within(top, root.Dir); !ok || around && !isLinked(root.Dir) {
+		return root, nil
+	}
+	if s.tree(top) == nil {
+		if err := s.add(ctx, top); err != nil {
+			return nil, err
+		}
+	}
+	return s.tree(top), nil
 }
 
 // add records dir and the repositories nested in it.
@@ -100,7 +124,7 @@ func (s *snapshot) add(ctx context.Context, dir string) error {
 	s.copyFiles(t, paths)
 	for _, p := range nested {
 		// A linked work tree is taken to be someone else's until the agent is seen to work there.
-		if inner := filepath.Join(dir, p); len(s.Trees) < maxTrees && change.GeneratedTop(p+"/x", change.OnDisk(t.Dir)) == "" && (!t.Git || !isLinked(inner)) {
+		if inner := filepath.Join(dir, p); len(s.Trees) < maxTrees && s.tree(inner) == nil && change.GeneratedTop(p+"/x", change.OnDisk(t.Dir)) == "" && (!t.Git || !isLinked(inner)) {
 			_ = s.add(ctx, inner) // a broken nested repository must not stop the review; an edit in it will bring its error up
 		}
 	}
@@ -108,24 +132,34 @@ func (s *snapshot) add(ctx context.Context, dir string) error {
 }
 
 // copyFiles keeps the smallest files first, so that a few large ones cannot crowd the source out.
-func (s *snapshot) copyFiles(t *tree, paths []string) {
-	ours, has := change.Real(store.Path()), change.OnDisk(t.Dir)
-	paths = slices.DeleteFunc(paths, func(p string) bool {
-		_, isOurs := change.Within(ours, filepath.Join(t.Dir, p))
-		return isOurs || change.Generated(p, has) != ""
-	})
+func (s *snapshot) copyFiles(t *tree, listed []string) {
+	ours, holdsOurs := change.Within(t.Dir, change.Real(store.Path()))
+	has := change.OnDisk(t.Dir)
+	var paths []string
+	for _, p := range listed {
+		switch {
+		case holdsOurs && strings.HasPrefix(p, ours+"/"):
+		case change.IsAsset(p) || change.GeneratedTop(p, has) != "":
+			t.unstamped = append(t.unstamped, p)
+		default:
+			paths = append(paths, p)
+		}
+	}
 	for _, p := range paths {
 		t.Files[p] = stamp(filepath.Join(t.Dir, p))
 	}
 	slices.SortFunc(paths, func(a, b string) int { return int(t.Files[a].Size - t.Files[b].Size) })
 	for _, p := range paths {
 		e := t.Files[p]
+		if time.Unix(0, e.Time).Before(s.copySince) {
+			continue
+		}
 		if access.IsSecret(p) {
 			data, _ := change.ReadWithin(t.Dir, p)
 			e.Traces = access.Traces(data)
 			t.Files[p] = e
 		}
-		if !access.Reviewable(p) || s.size+int(e.Size) > maxSnapshot {
+		if !access.Reviewable(p) || change.Generated(p, has) != "" || s.size+int(e.Size) > maxSnapshot {
 			continue
 		}
 		if data, _ := change.ReadWithin(t.Dir, p); data != nil && !change.IsBinary(data) {
@@ -141,6 +175,7 @@ func (t *tree) listRepo(ctx context.Context) (paths, nested []string, err error)
 	t.Log = repo.Reflog(ctx, 2)
 	status, err := repo.Status(ctx)
 	t.Head = status.Head
+	t.Merging = slices.ContainsFunc(unfinished, func(name string) bool { return exists(filepath.Join(repo.GitDir(), name)) })
 	if status.Stashed {
 		t.Stash = repo.Commit(ctx, stashRef)
 	}
@@ -162,11 +197,14 @@ func (t *tree) listFolder(ctx context.Context) (paths, nested []string, err erro
 		seen += len(entries)
 		for _, e := range entries {
 			switch p := filepath.ToSlash(filepath.Join(queue[0], e.Name())); {
+			case slices.Contains(unlisted, e.Name()) && !git.IsTop(filepath.Join(t.Dir, p)):
 			case !e.IsDir():
 				paths = append(paths, p)
 			case git.IsTop(filepath.Join(t.Dir, p)):
 				nested = append(nested, p)
-			case change.GeneratedTop(p+"/x", change.OnDisk(t.Dir)) == "" && !slices.Contains(unlisted, e.Name()):
+			case change.GeneratedTop(p+"/", change.OnDisk(t.Dir)) != "":
+				paths = append(paths, p+"/") // it stands for all in it
+			case !git.IsStore(filepath.Join(t.Dir, p)):
 				queue = append(queue, p)
 			}
 		}
@@ -187,10 +225,10 @@ func (t *tree) guessAt(ctx context.Context, to time.Time) *tree {
 		}
 	}
 	if len(t.Log) > 0 {
-		log := git.Repo{Dir: t.Dir}.Reflog(ctx, maxMoves)
+		repo := git.Repo{Dir: t.Dir}
+		log := repo.Reflog(ctx, maxMoves)
 		old.Head, old.Log = "", nil
-		// The reflog counts whole seconds. A move in the second the turn began is taken to be before it.
-		if i := slices.IndexFunc(log, func(m git.Move) bool { return m.Time <= to.Unix() }); i >= 0 {
+		if i := slices.IndexFunc(log, func(m git.Move) bool { return m.Time <= to.Unix() && !madeSince(repo, m.To, m.Time, to) }); i >= 0 {
 			old.Head, old.Log = log[i].To, log[i:min(i+2, len(log))]
 		}
 	}

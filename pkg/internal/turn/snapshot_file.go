@@ -68,7 +68,7 @@ func loadSnapshot(path string) (*snapshot, error) {
 	line, copies, _ := bytes.Cut(data, []byte{'\n'})
 	damaged := errors.New("the snapshot is damaged")
 	err = json.Unmarshal(line, &head)
-	if err != nil || head.Snapshot == nil || len(head.Files) != len(head.Snapshot.Trees) {
+	if err != nil || head.Snapshot == nil || len(head.Files) == 0 || len(head.Files) != len(head.Snapshot.Trees) {
 		return nil, damaged
 	}
 	for i, t := range head.Snapshot.Trees {
@@ -81,5 +81,6 @@ func loadSnapshot(path string) (*snapshot, error) {
 			t.Files[string(f.Path)] = f.Entry
 		}
 	}
+	head.Snapshot.size = len(data)
 	return head.Snapshot, nil
 }

@@ -32,6 +32,5 @@ func hasRoom(n int) bool {
 
 // sweep removes the state of sessions that are long over.
 func sweep() {
-	store.Sweep(store.Path("turns", "owners"), 24*time.Hour)
 	store.Sweep(store.Path("turns"), keepFor)
 }

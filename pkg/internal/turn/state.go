@@ -2,6 +2,7 @@ package turn
 
 import (
 	"bytes"
+	"cmp"
 	"errors"
 	"path/filepath"
 
@@ -13,6 +14,7 @@ import (
 type state struct {
 	Root         string
 	TasksLeft    bool   `json:"Background"` // background tasks were still running at the last Stop
+	HostPID      int    `json:",omitempty"` // the process that last ran the session
 	Settings     []byte // the repo's settings file when the turn began
 	SettingsErr  string
 	LeftSettings []byte // that file as the agent's tools last left it
@@ -50,6 +52,7 @@ func (s *Session) state(at Place) state {
 		st = state{Root: at.root()}
 		st.readSettings()
 	}
+	st.HostPID = cmp.Or(at.HostPID, st.HostPID)
 	return st
 }
 

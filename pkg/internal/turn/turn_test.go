@@ -58,7 +58,7 @@ func (a *agent) run(script string) {
 	a.t.Helper()
 	began := time.Now()
 	a.Sh(script)
-	a.check(a.session.Ran(a.t.Context(), a.Dir, script, time.Since(began)))
+	a.check(a.session.Ran(a.t.Context(), turn.Command{Cwd: a.Dir, Line: script, Took: time.Since(began)}))
 }
 
 // stop ends the turn and returns the pending work, or nil.
@@ -159,7 +159,8 @@ func TestOnlyTheAgentsWorkIsPending(t *testing.T) {
 			want:   files{"lib/l.py": {base: "l\n", head: "new\n"}},
 		},
 		"a file outside the project": {turn: func(a *agent) { a.edit("../scratch.py", "x\n") }},
-		"a lockfile":                 {turn: func(a *agent) { a.edit("yarn.lock", "x\n") }},
+		"a lockfile":                 {turn: func(a *agent) { a.run("echo x >yarn.lock") }, want: files{"yarn.lock": {skip: change.NotKept}}},
+		"a dependency folder":        {turn: func(a *agent) { a.run("mkdir -p node_modules/x && touch node_modules/x/a.js node_modules/x/b.js") }, want: files{"node_modules/": {skip: change.NotKept}}},
 		"an ignored file":            {turn: func(a *agent) { a.edit("ignored.py", "x\n") }, want: files{"ignored.py": {skip: change.Ignored}}},
 		"a binary file":              {turn: func(a *agent) { a.edit("blob", "\x00\x00\x00") }, want: files{"blob": {skip: change.Binary}}},
 	} {
@@ -277,8 +278,8 @@ func TestStoredKeysKeepTheirSpelling(t *testing.T) {
 	if !a.session.Idle(true) || a.session.Idle(false) {
 		t.Error("Idle does not see that tasks were left")
 	}
-	a.run("git stash list && git worktree list")
-	repotest.Contains(t, a.Read(a.session.Path("trail", "runs")), `"Brought":["refs/stash"]`, `"Aside":true`)
+	a.run("git stash list")
+	repotest.Contains(t, a.Read(a.session.Path("trail", "runs")), `"Brought":["refs/stash"]`)
 }
 
 func TestABurstLeavesTheTurnsWorkAlone(t *testing.T) {

@@ -18,6 +18,8 @@ import (
 type Repo struct {
 	Dir string   // the top of the work tree
 	Env []string // added to git's environment
+
+	options []string // git's own, before the command
 }
 
 // Bare is the repository whose git folder is gitDir, read without any work tree that it has.
@@ -43,7 +45,7 @@ func IsTop(dir string) bool {
 	if err == nil && info.IsDir() {
 		_, err = os.Lstat(filepath.Join(dir, ".git", "HEAD"))
 	}
-	return err == nil
+	return err == nil && !isBare(Repo{Dir: dir}.GitDir())
 }
 
 // locating are the variables that would point git at another repository than Repo.Dir.
@@ -54,7 +56,7 @@ var locating = []string{
 
 func (r Repo) command(ctx context.Context, args ...string) *exec.Cmd {
 	fixed := []string{"-c", "core.fsmonitor=false", "-c", "core.hooksPath=" + os.DevNull, "-c", "log.showSignature=false"}
-	cmd := exec.CommandContext(ctx, "git", append(fixed, args...)...)
+	cmd := exec.CommandContext(ctx, "git", slices.Concat(fixed, r.options, args)...)
 	cmd.Dir = r.Dir
 	cmd.Env = slices.DeleteFunc(os.Environ(), func(v string) bool {
 		name, _, _ := strings.Cut(v, "=")

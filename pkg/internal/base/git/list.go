@@ -17,7 +17,7 @@ type Status struct {
 
 // Status lists the work tree's differences without entering nested repositories.
 func (r Repo) Status(ctx context.Context) (Status, error) {
-	out, err := r.Run(ctx, "status", "--porcelain=v2", "-z", "--branch", "--no-ahead-behind", "--show-stash",
+	out, err := r.withoutFilters(ctx).Run(ctx, "status", "--porcelain=v2", "-z", "--branch", "--no-ahead-behind", "--show-stash",
 		"--untracked-files=all", "--no-renames", "--ignore-submodules=all")
 	if err != nil {
 		return Status{}, err

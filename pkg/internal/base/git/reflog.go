@@ -35,6 +35,11 @@ func (r Repo) Reflog(ctx context.Context, n int) (moves []Move) {
 	return moves
 }
 
+// WasPushed reports whether the last move of a remote branch was a push from here.
+func (r Repo) WasPushed(ctx context.Context, ref string) bool {
+	return r.Line(ctx, "log", "--walk-reflogs", "-n", "1", "--format=%gs", ref, "--") == "update by push"
+}
+
 // tail parses the end of a log whose lines read "OLD NEW NAME <EMAIL> TIME ZONE", a tab, and the action.
 func tail(f *os.File, n int) (moves []Move) {
 	size, _ := f.Seek(0, io.SeekEnd)

@@ -7,6 +7,7 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"strconv"
 	"strings"
 	"time"
 
@@ -40,7 +41,9 @@ func ReadEvent(r io.Reader) (host.Event, error) {
 	}
 	project, prompt := os.Getenv("CLAUDE_PROJECT_DIR"), in["prompt"].Str
 	cwd := cmp.Or(in["cwd"].Str, project, ".")
+	pid, _ := strconv.Atoi(os.Getenv("CLAUDE_PID"))
 	return host.Event{
+		HostPID:      pid,
 		SessionID:    in["session_id"].Str,
 		Project:      project,
 		Cwd:          cwd,
@@ -63,6 +66,7 @@ type fields map[string]gjson.Result
 
 func (in fields) tool(cwd string) host.Tool {
 	t := host.Tool{
+		ID:       in["tool_use_id"].Str,
 		Name:     in["tool_name"].Str,
 		Duration: time.Duration(in["duration_ms"].Int()) * time.Millisecond,
 		Failed:   in["error"].Exists() && !in["is_interrupt"].Bool(),
@@ -75,6 +79,7 @@ func (in fields) tool(cwd string) host.Tool {
 	path := editedPath(t.Name, input)
 	if path == "" {
 		t.Kind, t.Command = host.WritesAnywhere, input.Get("command").Str
+		t.Detached = t.Name == "Monitor" || input.Get("run_in_background").Bool() || in["tool_response"].Get("backgroundTaskId").Exists()
 		return t
 	}
 	if !filepath.IsAbs(path) {

@@ -17,6 +17,7 @@ import (
 func TestReadEvent(t *testing.T) {
 	t.Setenv("CLAUDE_PROJECT_DIR", "/app")
 	t.Setenv("CLAUDE_CODE_SESSION_ATTENDED", "1")
+	t.Setenv("CLAUDE_PID", "")
 	edit := func(name, path string, before turn.Version) host.Event {
 		return host.Event{Tool: host.Tool{Name: name, Kind: host.EditsFile, Path: path, Before: before}}
 	}

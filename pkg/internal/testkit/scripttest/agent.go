@@ -76,9 +76,14 @@ func writeTool(ts *testscript.TestScript, name, content string, fields []string)
 
 func bash(ts *testscript.TestScript, neg bool, args []string) {
 	expectArgs(ts, neg, args, 1, "bash SCRIPT [FIELD...]")
+	event := repotest.Fields{"tool_name": "Bash", "tool_input.command": args[0], "tool_use_id": fmt.Sprint("toolu_", time.Now().UnixNano())}
+	fireSilent(ts, "baseline tool", event, args[1:])
+	began := time.Now()
 	ts.Check(ts.Exec("/bin/sh", "-ec", args[0]))
-	response := repotest.Fields{"stdout": ts.ReadFile("stdout"), "stderr": ts.ReadFile("stderr")}
-	fireSilent(ts, "track", repotest.Fields{"tool_name": "Bash", "tool_input.command": args[0], "tool_response": response, "duration_ms": 500}, args[1:])
+	event["duration_ms"] = time.Since(began).Milliseconds() + 1
+	event["tool_response"] = repotest.Fields{"stdout": ts.ReadFile("stdout"), "stderr": ts.ReadFile("stderr")}
+	fireSilent(ts, "track", event, args[1:])
+	fireSilent(ts, "track tree", event, args[1:])
 }
 
 func shell(ts *testscript.TestScript, neg bool, args []string) {
@@ -162,7 +167,7 @@ func fire(ts *testscript.TestScript, status int, argv []string, input string) {
 }
 
 func fireSilent(ts *testscript.TestScript, event string, values repotest.Fields, fields []string) {
-	fire(ts, 0, []string{event}, hookInput(ts, values, fields))
+	fire(ts, 0, strings.Fields(event), hookInput(ts, values, fields))
 	if ts.ReadFile("stdout")+ts.ReadFile("stderr") != "" {
 		ts.Fatalf("the %s hook was not silent", event)
 	}
