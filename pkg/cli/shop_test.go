@@ -111,7 +111,7 @@ func openShop(w *repotest.World) {
 
 // pricedClaude is a claude on PATH that finds a fault, and charges 75 cents a call.
 func pricedClaude(w *repotest.World) {
-	w.Program("../bin/claude", "#!/bin/sh\ncat >/dev/null\n"+`case $* in *verdicts*) a='{"verdicts":[]}';; *) a='`+findings(nil)+`';; esac
+	w.Program("../bin/claude", repotest.FakeClaude+`case $start in *verdicts*) a='{"verdicts":[]}';; *) a='`+findings(nil)+`';; esac
 echo '{"type":"system","subtype":"init","claude_code_version":"2.1.358","model":"model-1"}'
 echo '{"type":"result","is_error":false,"structured_output":'"$a"',"total_cost_usd":0.75,"modelUsage":{"model-1":{}},'\
 '"usage":{"input_tokens":10,"output_tokens":5}}'

@@ -43,7 +43,7 @@ func (j Job) Run(ctx context.Context) (result *review.Result, err error) {
 		}
 	}
 	if o.Reviewer == nil && !j.DryRun {
-		if o.Reviewer, err = Reviewer(j.Settings, j.Out); err != nil {
+		if o.Reviewer, err = j.reviewer(ctx); err != nil {
 			return nil, err
 		}
 	}

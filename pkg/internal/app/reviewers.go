@@ -1,6 +1,8 @@
 package app
 
 import (
+	"context"
+
 	"blind-review/pkg/internal/config"
 	"blind-review/pkg/internal/reviewer"
 	"blind-review/pkg/internal/reviewer/claude"
@@ -19,4 +21,12 @@ var reviewers = map[string]func(s *config.Config, out string) (reviewer.Reviewer
 // Reviewer returns the one that the settings name. The relay keeps its files in out.
 func Reviewer(s *config.Config, out string) (reviewer.Reviewer, error) {
 	return reviewers[s.Reviewer](s, out)
+}
+
+// reviewer is Reviewer for the job's change, whose project decides how Claude Code connects.
+func (j Job) reviewer(ctx context.Context) (reviewer.Reviewer, error) {
+	if j.Settings.Reviewer == "claude" {
+		return claude.For(ctx, j.Settings, j.Change), nil
+	}
+	return Reviewer(j.Settings, j.Out)
 }

@@ -18,7 +18,7 @@ func TestThroughTheRealCLI(t *testing.T) {
 		t.Skip("needs the pinned Claude Code CLI; run scripts/test, which fetches it")
 	}
 	api := hosttest.Serve(hosttest.Script{
-		hosttest.Context: hosttest.Steps(hosttest.Use("Read", map[string]string{"file_path": "caller.py"}), hosttest.Answer(json.RawMessage(division))),
+		hosttest.Context: hosttest.Steps(hosttest.Use(hosttest.ReadTool, map[string]string{"path": "caller.py"}), hosttest.Answer(json.RawMessage(division))),
 		hosttest.Other:   hosttest.Steps(hosttest.Answer(json.RawMessage(`{"grades":{"f1":{"reason":"r","matches":"k1"}}}`))),
 	})
 	defer api.Close()

@@ -27,10 +27,10 @@ func managed(t *testing.T) (w *repotest.World, run func(args ...string) repotest
 	}
 }
 
-// fakeClaude makes the reviewer a claude that notes its arguments in ../args, and finds nothing.
+// fakeClaude makes the reviewer a claude that notes its arguments in ../args and what it can read in ../found, and finds nothing.
 func fakeClaude(w *repotest.World) {
 	w.Set("BLIND_REVIEW_REVIEWER=claude")
-	w.Program("../bin/claude", "#!/bin/sh\ncat >/dev/null\nprintf '%s\\n' \"$@\" >>"+w.Path("../args")+"\n"+
+	w.Program("../bin/claude", repotest.FakeClaude+"search "+w.Path("../found")+"\nprintf '%s\\n' \"$@\" >>"+w.Path("../args")+"\n"+
 		`echo '{"type":"result","is_error":false,"structured_output":{"findings":[]},"total_cost_usd":0}'`)
 }
 
@@ -53,7 +53,7 @@ func TestManagedDenyRulesHold(t *testing.T) {
 	if files := gjson.Get(w.Must(run("review", "--format", "json")), "files|@ugly").Raw; files != `["d/top.py","open.py"]` {
 		t.Errorf("reviewed %s", files)
 	}
-	repotest.Contains(t, w.Read("../args"), "Read(**/main.py)", "Read(./top.py)", "Read(**/drop.py)", "Read(**/remote.py)")
+	repotest.Contains(t, w.Read("../found"), "open.py:1", "d/top.py:1", "!main.py", `!\ntop.py`, "!drop.py", "!link.py", "!remote.py")
 }
 
 func TestBrokenManagedSettingsStopAReview(t *testing.T) {

@@ -57,6 +57,8 @@ type Config struct {
 	Browser        string
 	VisualAllow    []string
 
+	AgentModel string // the running agent's, if a hook was told
+
 	Origin   map[string]string // for each key that is not at its default, the layer that set it
 	Warnings []string          // what the repo's file asked for and did not get
 }

@@ -13,7 +13,6 @@ import (
 
 	"blind-review/pkg/internal/base/store"
 	"blind-review/pkg/internal/change"
-	"blind-review/pkg/internal/config"
 	"blind-review/pkg/internal/report"
 	"blind-review/pkg/internal/review"
 	"blind-review/pkg/internal/reviewer"
@@ -120,22 +119,4 @@ func Sent(dir string) (exchanges []Exchange, err error) {
 func Views(dir string) (views map[string]report.View) {
 	_ = store.ReadJSON(filepath.Join(dir, "views.json"), &views)
 	return views
-}
-
-// Notice says what reviews use and who pays, the first time that one makes a call. After that it is empty.
-func Notice(r *review.Result, c *config.Config) string {
-	if r.Cost.Calls == 0 || os.MkdirAll(store.Path(), 0o700) != nil {
-		return ""
-	}
-	f, err := os.OpenFile(store.Path("noticed"), os.O_CREATE|os.O_EXCL, 0o600)
-	if err != nil {
-		return ""
-	}
-	_ = f.Close()
-	payer := "are billed to your Claude login or API key"
-	if c.Reviewer != "claude" {
-		payer = fmt.Sprintf("go to the %s reviewer, which picks its own model and is billed by whoever runs it", c.Reviewer)
-	}
-	return fmt.Sprintf("this was your first review. Each makes two or three model calls (model: %s) that %s, up to $%g a review and $%g a day. "+
-		"`/blind-review config` shows the settings.", r.Model, payer, c.BudgetUSD, c.DailyBudgetUSD)
 }

@@ -12,6 +12,7 @@ import (
 	"blind-review/pkg/internal/check/pair"
 	"blind-review/pkg/internal/exhibit"
 	"blind-review/pkg/internal/review"
+	"blind-review/pkg/internal/reviewer"
 )
 
 const (
@@ -150,8 +151,15 @@ func cost(r *review.Result) string {
 	case r.Reviewer != "claude" && c.USD == 0:
 		return fmt.Sprintf("Cost: %s to the %s reviewer, which reports no price, in %s.", Count(c.Calls, "call"), r.Reviewer, took)
 	default:
-		return fmt.Sprintf("Cost: $%.4f for %s to %s (%d tokens) in %s.", c.USD, Count(c.Calls, "call"), inert.Line(r.Model, 80), c.Tokens(), took)
+		return fmt.Sprintf("Cost: $%.4f for %s to %s (%d tokens) in %s%s.", c.USD, Count(c.Calls, "call"), inert.Line(r.Model, 80), c.Tokens(), took, payers[r.Payer])
 	}
+}
+
+// payers end the cost line.
+var payers = map[reviewer.Payer]string{
+	reviewer.Subscription: "; an estimate at API list prices, since your subscription covers it",
+	reviewer.APIKey:       ", billed to your API key",
+	reviewer.Provider:     ", at list prices, billed to your cloud provider account",
 }
 
 // controlLine says how the control arm did, if it was asked for.

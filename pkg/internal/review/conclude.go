@@ -89,6 +89,12 @@ func (r *Review) conclude() {
 		result.Passes = append(result.Passes, report)
 		result.Cost.Add(report.Cost)
 	}
+	for _, c := range result.Calls {
+		result.Payer = cmp.Or(result.Payer, c.Answer.Payer)
+		if c.Answer.Fallback != "" {
+			result.Model, result.Refused = c.Answer.Fallback, r.Settings.Model
+		}
+	}
 	for _, g := range r.gaps {
 		result.Unreviewed = append(result.Unreviewed, g.Gap)
 	}

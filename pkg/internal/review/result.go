@@ -74,6 +74,8 @@ type Result struct {
 	Unreviewed []exhibit.Gap    `json:"unreviewed"`
 	Accounts   []change.Account `json:"accounts"` // one for each changed file
 	Cost       reviewer.Cost    `json:"cost"`
+	Payer reviewer.Payer `json:"payer,omitempty"`
+	Refused string `json:"refused_model,omitempty"` // the default model, if Model stood in for it
 	Warnings   []string         `json:"warnings,omitempty"`
 
 	InputSHA256 string       `json:"input_sha256"` // of the first passes' requests

@@ -49,10 +49,23 @@ type Answer struct {
 	Argv    []string // of the program that was run
 	Dir     string   // the folder in which the reviewer laid out the tree, if it did
 
+	Payer    Payer  // empty if the reviewer does not say
+	Fallback string // the model that was asked in place of the default, which the endpoint refuses
+
 	// Set only where the exchange outlives the process.
 	Asked, Answered time.Time
 	File            string // that holds the answer
 }
+
+// Payer is the kind of account that a call is charged to.
+type Payer string
+
+// The payers.
+const (
+	Subscription Payer = "subscription" // counts against a plan's limits, so a price is only an estimate
+	APIKey       Payer = "api_key"      // of Anthropic or of a gateway
+	Provider     Payer = "provider"     // a cloud account, such as Bedrock or Vertex
+)
 
 // Cost is what one or more calls used. Only the claude reviewer reports money.
 type Cost struct {

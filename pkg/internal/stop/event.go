@@ -13,6 +13,7 @@ import (
 
 // inherit gives the settings that say "inherit" the agent's own model and effort.
 func inherit(c *config.Config, e host.Event) {
+	c.AgentModel = e.Model
 	for key, agents := range map[string]string{"model": e.Model, "effort": e.Effort} {
 		if k, _ := config.Lookup(key); k.Value(c) == config.Inherit {
 			_ = c.Set(key, agents, "the agent") // if it is unusable, the CLI's default stands

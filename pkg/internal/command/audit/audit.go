@@ -3,12 +3,14 @@
 package audit
 
 import (
+	"cmp"
 	"context"
 	"crypto/rand"
 	"encoding/json"
 	"errors"
 	"fmt"
 	"maps"
+	"math"
 	"os"
 	"path/filepath"
 	"slices"
@@ -26,6 +28,8 @@ import (
 	"blind-review/pkg/internal/host/claudecode"
 	"blind-review/pkg/internal/review"
 	"blind-review/pkg/internal/reviewer"
+	"blind-review/pkg/internal/reviewer/claude"
+	"blind-review/pkg/internal/reviewer/tools"
 )
 
 // Report is what an audit found.
@@ -52,23 +56,21 @@ func Run(ctx context.Context, s *config.Config, root string) (*Report, error) {
 	if err != nil {
 		return nil, fmt.Errorf("cannot make a repo to audit with: %w", err)
 	}
-	plan, err := app.Job{Change: work, Settings: s, DryRun: true, Checks: []*review.Check{pair.Unverified(pair.PassesFor(s).Blind)}}.Run(ctx)
-	if err != nil {
+	free := *s // nothing is spent, so a spent budget must not stop it
+	free.BudgetUSD, free.DailyBudgetUSD = config.Default().BudgetUSD, math.MaxFloat64
+	rec := &recorder{settings: s}
+	_, err = app.Job{Change: work, Settings: &free, Reviewer: rec, Jobs: 1, Checks: []*review.Check{pair.Unverified(pair.PassesFor(s).Blind)}}.Run(ctx)
+	if err := cmp.Or(err, rec.err); err != nil {
 		return nil, err
 	}
-	if len(plan.Calls) == 0 {
+	if len(rec.calls) == 0 {
 		return nil, errors.New("the settings keep total.py, the audit's sample file, from the blind pass; audit from a folder without that exclude or deny rule")
 	}
-	request := plan.Calls[0].Request
 	addOwn(secrets, root)
 
-	r := &Report{SchemaVersion: 1, Leaks: []string{}, Drift: []string{}, Added: []string{}}
-	for range 2 {
-		bodies, answer, err := record(ctx, s, request)
-		if err != nil {
-			return nil, err
-		}
-		r.CLIVersion, r.Requests = answer.Version, append(r.Requests, bodies[len(bodies)-1])
+	r := &Report{SchemaVersion: 1, CLIVersion: rec.version, Leaks: []string{}, Drift: []string{}, Added: []string{}}
+	for _, bodies := range rec.calls {
+		r.Requests = append(r.Requests, bodies[len(bodies)-1]) // it repeats the others, and has every tool result
 		for _, body := range bodies {
 			r.inspect(body, secrets)
 		}
@@ -81,7 +83,7 @@ func Run(ctx context.Context, s *config.Config, root string) (*Report, error) {
 			r.Drift = append(r.Drift, field+": "+difference(first[field], second[field]))
 		}
 	}
-	r.listAdded(first, request)
+	r.listAdded(leaves(rec.calls[0][0]), rec.request)
 	slices.Sort(r.Leaks)
 	r.Leaks = slices.Compact(r.Leaks)
 	return r, nil
@@ -104,6 +106,10 @@ func plant(ctx context.Context, scratch string) (*change.Change, map[string]stri
 		store.Write(attached, []byte(word("a file that the code names with @"))),
 		store.Write(filepath.Join(repo.Dir, "total.py"), []byte(base)),
 		store.Write(filepath.Join(repo.Dir, "CLAUDE.md"), []byte(word("CLAUDE.md"))),
+		store.Write(filepath.Join(repo.Dir, "tax.py"), []byte("RATE = 2  # "+word("a comment in an unchanged file")+"\n")),
+		store.Write(filepath.Join(repo.Dir, ".gitignore"), []byte("local.py\n")),
+		store.Write(filepath.Join(repo.Dir, "local.py"), []byte(word("an ignored file")+" = 1\n")),
+		store.Write(filepath.Join(repo.Dir, ".env"), []byte("TOKEN="+word("a file of secrets")+"\n")),
 	}
 	repo.Env = []string{"GIT_CONFIG_GLOBAL=" + os.DevNull}
 	for _, args := range [][]string{
@@ -148,7 +154,7 @@ func (r *Report) inspect(body []byte, secrets map[string]string) {
 		}
 	}
 	for _, tool := range gjson.GetBytes(body, "tools.#.name").Array() {
-		if tool.Str != answerTool && tool.Str != placeholderTool {
+		if tool.Str != claude.AnswerTool && tool.Str != placeholderTool && !isOurTool(tool.Str) {
 			r.Leaks = append(r.Leaks, "a tool that could read the repo: "+tool.Str)
 		}
 	}
@@ -156,12 +162,16 @@ func (r *Report) inspect(body []byte, secrets map[string]string) {
 
 // listAdded takes what we sent out of what was recorded.
 func (r *Report) listAdded(fields map[string]string, sent reviewer.Request) {
+	ours := []string{strings.TrimSpace(sent.System), "", strings.TrimSpace(sent.Prompt), ""}
+	for _, tool := range tools.Definitions() {
+		ours = append(ours, tool.Description, "")
+	}
 	for _, field := range slices.Sorted(maps.Keys(fields)) {
 		isText := strings.HasSuffix(field, ".text") || strings.HasSuffix(field, ".content") || field == "system"
 		if !isText && !strings.HasPrefix(field, "metadata") && (!strings.HasSuffix(field, ".description") || strings.Contains(field, "input_schema")) {
 			continue
 		}
-		rest := strings.NewReplacer(strings.TrimSpace(sent.System), "", strings.TrimSpace(sent.Prompt), "").Replace(fields[field])
+		rest := strings.NewReplacer(ours...).Replace(fields[field])
 		for line := range strings.Lines(rest) {
 			if line = strings.TrimSpace(line); line != "" {
 				r.Added = append(r.Added, field+": "+line)

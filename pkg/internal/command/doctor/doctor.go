@@ -10,13 +10,9 @@ import (
 	"path/filepath"
 	"runtime"
 	"strings"
-	"time"
-
-	"github.com/tidwall/gjson"
 
 	"blind-review/pkg/internal/app"
 	"blind-review/pkg/internal/base/git"
-	"blind-review/pkg/internal/base/proc"
 	"blind-review/pkg/internal/base/store"
 	"blind-review/pkg/internal/change"
 	"blind-review/pkg/internal/config"
@@ -24,7 +20,6 @@ import (
 	"blind-review/pkg/internal/ledger"
 	"blind-review/pkg/internal/review"
 	"blind-review/pkg/internal/reviewer"
-	"blind-review/pkg/internal/reviewer/claude"
 	"blind-review/pkg/internal/reviewer/codex"
 )
 
@@ -66,7 +61,7 @@ func Examine(ctx context.Context, root string) []Result {
 	case err != nil:
 		e.note(Fault, "reviewer", "%v", err)
 	case s.Reviewer == "claude":
-		e.claude()
+		e.claude(s)
 	case s.Reviewer == "codex":
 		if version, err := codex.Version(ctx); err != nil {
 			e.note(Fault, "reviewer", "%v", err)
@@ -161,49 +156,4 @@ func (e *exam) program(name, fix string) {
 	} else {
 		e.note(OK, "reviewer", "%s", path)
 	}
-}
-
-func (e *exam) claude() {
-	if _, err := exec.LookPath("claude"); err != nil {
-		e.program("claude", "install Claude Code, or add its folder to PATH")
-		return
-	}
-	version, err := e.ask("--version")
-	if err != nil {
-		e.note(Fault, "reviewer", "`claude --version` failed (%v); reinstall Claude Code", err)
-		return
-	}
-	if claude.OlderThanMin(version) {
-		e.note(Fault, "reviewer", "claude %s is too old to isolate a reviewer; run `claude update` to get %s or later", version, claude.MinVersion)
-		return
-	}
-	if help, _ := e.ask("--help"); strings.Contains(help, "--print") {
-		for _, flag := range claude.Isolation {
-			if !strings.Contains(help, flag) {
-				e.note(Fault, "reviewer", "claude %s has no %s, so it cannot isolate a reviewer; run `claude update`", version, flag)
-				return
-			}
-		}
-	}
-	e.note(OK, "reviewer", "claude %s", version)
-	status, _ := e.ask("auth", "status", "--json")
-	switch loggedIn, method := gjson.Get(status, "loggedIn"), gjson.Get(status, "authMethod").Str; {
-	case !loggedIn.Exists():
-		e.note(Warning, "login", "`claude auth status` did not say; if reviews fail, run /login in Claude Code")
-	case !loggedIn.Bool():
-		e.note(Fault, "login", "claude is not logged in; run /login in Claude Code, or set ANTHROPIC_API_KEY (hooks are not given CLAUDE_CODE_OAUTH_TOKEN)")
-	default:
-		e.note(OK, "login", "%s (not tried against the API)", method)
-	}
-}
-
-// ask runs claude as a hook would, and away from the repo, whose settings could name a command.
-func (e *exam) ask(args ...string) (string, error) {
-	ctx, cancel := context.WithTimeout(e.ctx, 15*time.Second)
-	defer cancel()
-	out := &proc.Capped{Limit: 1 << 20}
-	cmd := exec.CommandContext(ctx, "claude", args...)
-	cmd.Dir, cmd.Stdout, cmd.Env = string(filepath.Separator), out, append(os.Environ(), proc.Nested+"=1", "CLAUDE_CODE_OAUTH_TOKEN=")
-	err := proc.Run(cmd)
-	return strings.TrimSpace(string(out.Bytes)), err
 }

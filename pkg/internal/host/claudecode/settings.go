@@ -9,6 +9,7 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"unicode"
 
 	"github.com/tidwall/gjson"
 
@@ -25,10 +26,11 @@ func ConfigDir() string {
 	return cmp.Or(os.Getenv("CLAUDE_CONFIG_DIR"), filepath.Join(store.Home(), ".claude"))
 }
 
-// UserSettings is the user's own Claude Code settings file.
-func UserSettings() (gjson.Result, error) {
-	return ReadSettings(filepath.Join(ConfigDir(), "settings.json"))
-}
+// UserSettingsFile is the path of the user's own Claude Code settings.
+func UserSettingsFile() string { return filepath.Join(ConfigDir(), "settings.json") }
+
+// UserSettings reads that file.
+func UserSettings() (gjson.Result, error) { return ReadSettings(UserSettingsFile()) }
 
 // ReadSettings reads a Claude Code settings file. One that does not exist is empty.
 func ReadSettings(path string) (gjson.Result, error) {
@@ -74,11 +76,7 @@ func ReadDenials(ctx context.Context, c *change.Change) (access.Denials, error) 
 		// Claude Code reads a user's "/x" from the settings folder. Its author may well have meant the project.
 		d.add(user, c.Root, project, change.Real(ConfigDir()))
 		d.add(user, c.Root, project, project)
-		files := []string{filepath.Join(project, ".claude", "settings.json"), filepath.Join(project, ".claude", "settings.local.json")}
-		if repo := (git.Repo{Dir: project}); repo.IsLinked() { // it shares the main checkout's local settings
-			files = append(files, filepath.Join(filepath.Dir(repo.CommonDir()), ".claude", "settings.local.json"))
-		}
-		for _, file := range files {
+		for _, file := range projectFiles(project) {
 			settings, err := ReadSettings(file)
 			if err != nil {
 				return nil, err
@@ -105,8 +103,10 @@ func (d *denials) add(settings gjson.Result, root, cwd, source string) {
 		case pattern == "" || pattern == "*":
 			*d = append(*d, "**")
 		case strings.HasPrefix(pattern, "//"):
-			*d = append(*d, fromRoot(root, "/", pattern[2:])...)
-			*d = append(*d, fromRoot(root, "/", filepath.ToSlash(change.Real(pattern[1:])))...)
+			*d = append(*d, fromRoot(root, "/", rulePath(pattern[2:]))...)
+			*d = append(*d, fromRoot(root, "/", rulePath(change.Real(pattern[1:])))...)
+		case hasDrive(pattern):
+			*d = append(*d, fromRoot(root, "/", rulePath(pattern))...)
 		case strings.HasPrefix(pattern, "~/"):
 			*d = append(*d, fromRoot(root, change.Real(store.Home()), pattern[2:])...)
 		case strings.HasPrefix(pattern, "/"):
@@ -166,5 +166,17 @@ func fromRoot(root, dir, pattern string) []string {
 		}
 		return nil
 	}
-	return walk(segments(path.Join(glob.Escape(filepath.ToSlash(dir)), pattern)), segments(filepath.ToSlash(root)))
+	return walk(segments(path.Join(glob.Escape(rulePath(dir)), pattern)), segments(rulePath(root)))
+}
+
+// rulePath writes a path as Claude Code does before it matches rules: C:\Users is /c/Users.
+func rulePath(p string) string {
+	if hasDrive(p) {
+		return "/" + strings.ToLower(p[:1]) + strings.ReplaceAll(p[2:], `\`, "/")
+	}
+	return filepath.ToSlash(p)
+}
+
+func hasDrive(p string) bool {
+	return len(p) >= 3 && unicode.IsLetter(rune(p[0])) && p[1] == ':' && (p[2] == '/' || p[2] == '\\')
 }

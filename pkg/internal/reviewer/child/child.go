@@ -6,11 +6,13 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io"
 	"os"
 	"os/exec"
 	"path/filepath"
 	"slices"
 	"strings"
+	"sync"
 
 	"blind-review/pkg/internal/base/git"
 	"blind-review/pkg/internal/base/inert"
@@ -24,6 +26,9 @@ type Program struct {
 	Dir   string // empty for an empty folder
 	Env   []string
 	Stdin []byte
+	// Talk, if set, takes the place of Stdin and of the output that Run returns. It reads to the end of out,
+	// or returns an error, which ends the program.
+	Talk func(in io.WriteCloser, out io.Reader) error
 }
 
 // Run returns what the program printed, and the line of its standard error that best explains a failure.
@@ -50,7 +55,11 @@ func (c Program) Run(ctx context.Context) (stdout []byte, errorLine string, err 
 	out.Full = func() { cancel(errors.New("it printed over 32 MB")) }
 	cmd.Dir, cmd.Stdin, cmd.Stdout, cmd.Stderr = c.Dir, bytes.NewReader(c.Stdin), out, errs
 	cmd.Env = slices.Concat(slices.DeleteFunc(os.Environ(), DescribesSession), c.Env, []string{proc.Nested + "=1", "PWD=" + c.Dir})
-	err = proc.Run(cmd)
+	if c.Talk == nil {
+		err = proc.Run(cmd)
+	} else {
+		err = c.converse(cmd, cancel)
+	}
 	if ctx.Err() != nil {
 		err = context.Cause(ctx)
 	}
@@ -61,6 +70,28 @@ func (c Program) Run(ctx context.Context) (stdout []byte, errorLine string, err 
 		said = said[strings.LastIndexByte(said, '\n')+1:]
 	}
 	return out.Bytes, inert.Line(said, 200), err
+}
+
+// converse runs cmd beside Talk, and waits for both.
+func (c Program) converse(cmd *exec.Cmd, cancel context.CancelCauseFunc) error {
+	stdin, in, err := os.Pipe() // given any other reader, exec would wait for it to end
+	if err != nil {
+		return err
+	}
+	out, stdout := io.Pipe()
+	cmd.Stdin, cmd.Stdout = stdin, stdout
+	var talking sync.WaitGroup
+	talking.Go(func() {
+		if err := c.Talk(in, out); err != nil {
+			cancel(err)
+		}
+		_ = out.Close()
+	})
+	err = proc.Run(cmd)
+	_, _ = stdin.Close(), stdout.Close()
+	talking.Wait()
+	_ = in.Close()
+	return err
 }
 
 // DescribesSession picks the variables that name the repo, or would carry the agent's settings into a reviewer.

@@ -2,24 +2,25 @@
 package claude
 
 import (
-	"bytes"
 	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
 	"fmt"
+	"io"
 	"os"
-	"os/exec"
 	"slices"
 	"strconv"
 	"strings"
+	"sync"
+	"sync/atomic"
 
-	"github.com/tidwall/gjson"
-
-	"blind-review/pkg/internal/base/inert"
+	"blind-review/pkg/internal/base/git"
+	"blind-review/pkg/internal/change"
 	"blind-review/pkg/internal/config"
+	"blind-review/pkg/internal/host/claudecode"
 	"blind-review/pkg/internal/reviewer"
-	"blind-review/pkg/internal/reviewer/child"
+	"blind-review/pkg/internal/reviewer/tools"
 )
 
 // MinVersion is the oldest Claude Code that can isolate a reviewer.
@@ -30,152 +31,92 @@ var Isolation = []string{"--safe-mode", "--restricted", "--strict-mcp-config", "
 
 type claude struct {
 	model, effort string
-	env           []string // overrides the environment, the user's settings included
+	agentModel    string
+	mayReplace    bool // the user has not chosen the model, so the agent's may stand in for it
+	connection    func() (*claudecode.Connection, error)
+	replaced      atomic.Bool // the endpoint has refused the model
 }
 
-// New returns the reviewer.
+// New returns the reviewer, connected as an agent in the working folder would be.
 func New(s *config.Config, _ string) (reviewer.Reviewer, error) {
-	return &claude{model: s.Model, effort: s.Effort}, nil
+	here := change.Real(".")
+	top, _ := git.Top(here)
+	return For(context.Background(), s, &change.Change{Root: cmp.Or(top, here)}), nil
+}
+
+// For returns the reviewer, connected as the agent of the change's project is.
+func For(ctx context.Context, s *config.Config, c *change.Change) reviewer.Reviewer {
+	return &claude{
+		model: s.Model, effort: s.Effort, agentModel: s.AgentModel, mayReplace: isDefaultModel(s),
+		connection: sync.OnceValues(func() (*claudecode.Connection, error) { return claudecode.ReadConnection(ctx, c) }),
+	}
 }
 
 func (c *claude) Ask(ctx context.Context, r reviewer.Request) (reviewer.Answer, error) {
-	if c.env != nil {
-		if err := checkRoute(); err != nil {
-			return reviewer.Answer{}, err
-		}
+	connection, err := c.connection()
+	if err != nil {
+		return reviewer.Answer{}, reviewer.Standing(err)
 	}
-	argv := slices.Concat([]string{"claude", "-p"}, Isolation, []string{
-		"--input-format", "stream-json", "--output-format", "stream-json", "--verbose",
-		"--system-prompt", r.System, "--json-schema", string(r.Schema),
+	if c.mayReplace {
+		return c.askWithFallback(ctx, r, connection)
+	}
+	return c.ask(ctx, r, connection, c.model)
+}
+
+// ask runs the CLI once. Only plain words go in its arguments, since claude.cmd on Windows mangles quotes and line breaks.
+func (c *claude) ask(ctx context.Context, r reviewer.Request, connection *claudecode.Connection, model string, env ...string) (reviewer.Answer, error) {
+	args := slices.Concat([]string{"-p"}, Isolation, []string{
+		"--input-format", "stream-json", "--output-format", "stream-json", "--verbose", "--include-partial-messages", "--tools=",
 	})
-	if c.model != config.Inherit { // with no agent to inherit from, the CLI's default stands
-		argv = append(argv, "--model", c.model)
+	if model != config.Inherit { // with no agent to inherit from, the CLI's default stands
+		args = append(args, "--model", model)
 	}
 	if c.effort != config.Inherit {
-		argv = append(argv, "--effort", c.effort)
+		args = append(args, "--effort", c.effort)
 	}
 	if r.BudgetUSD > 0 {
-		argv = append(argv, "--max-budget-usd", strconv.FormatFloat(r.BudgetUSD, 'f', 4, 64))
-	}
-	if r.Dir == "" {
-		argv = append(argv, "--tools", "")
-	} else {
-		argv = append(argv, "--tools", "Read,Grep,Glob")
+		args = append(args, "--max-budget-usd", strconv.FormatFloat(r.BudgetUSD, 'f', 4, 64))
 	}
 	if r.Tree != nil {
-		argv = append(argv, "--disallowedTools")
-		for _, glob := range r.Tree.ClosedGlobs() {
-			argv = append(argv, denyRule(glob))
-		}
+		args = append(args, "--allowedTools", "mcp__"+tools.ServerName)
 	}
-	answer := reviewer.Answer{Argv: slices.Clone(argv)}
-	login, err := c.loginFile()
+	s := &stream{request: r, answer: reviewer.Answer{Argv: append([]string{"claude"}, args...)}}
+	program, err := Program(connection, args...)
 	if err != nil {
-		return answer, err
+		return s.answer, err
+	}
+	login, err := loginFile(connection)
+	if err != nil {
+		return s.answer, err
 	}
 	if login != "" {
 		defer func() { _ = os.Remove(login) }()
-		argv = append(argv, "--settings", login)
+		program.Argv = append(program.Argv, "--settings", login)
 	}
-	// Left alone, the CLI retries a bad key for three minutes.
-	env := append([]string{"CLAUDE_CODE_MAX_RETRIES=2", "MAX_STRUCTURED_OUTPUT_RETRIES=3"}, c.env...)
-	out, errorLine, err := child.Program{Argv: argv, Dir: r.Dir, Env: env, Stdin: claudeMessage(r)}.Run(ctx)
-	switch {
-	case errors.Is(err, exec.ErrNotFound):
-		return answer, errors.New("`claude` is not on PATH; install Claude Code or add it to PATH")
+	program.Env = append(program.Env, env...)
+	program.Talk = func(in io.WriteCloser, out io.Reader) error { return s.talk(ctx, in, out) }
+	_, errorLine, err := program.Run(ctx)
+	s.answer.Cost.Calls = 1
+
+	switch result := s.result; {
 	case strings.Contains(errorLine, "unknown option"):
-		return answer, fmt.Errorf("this Claude Code cannot isolate a reviewer (%s); run `claude update` to get %s or later", errorLine, MinVersion)
-	}
-	result := readClaudeEvents(out, &answer)
-	switch {
-	case OlderThanMin(answer.Version):
-		return answer, fmt.Errorf("version %s of Claude Code cannot isolate a reviewer; run `claude update` to get %s or later", answer.Version, MinVersion)
+		return s.answer, tooOld(errorLine)
+	case s.stopped != nil:
+		return s.answer, s.stopped
 	case ctx.Err() != nil && !result.Exists():
-		return answer, err
+		return s.answer, err
 	case !result.Exists():
-		return answer, fmt.Errorf("`claude` gave no result (%s); run `blind-review doctor`", cmp.Or(errorLine, fmt.Sprint(cmp.Or(err, errors.New("no output")))))
+		return s.answer, fmt.Errorf("`claude` gave no result (%s); run `blind-review doctor`", cmp.Or(errorLine, fmt.Sprint(cmp.Or(err, errors.New("no output")))))
+	case result.Get("subtype").Str == overBudget && s.offered != nil: // the CLI drops an answer that has been paid for
+		s.answer.JSON = s.offered
 	case result.Get("is_error").Bool():
-		return answer, claudeFailure(result)
+		return s.answer, failure(result, connection)
 	case !result.Get("structured_output").IsObject():
-		return answer, fmt.Errorf("%w: it answered in prose", reviewer.ErrMalformed)
+		return s.answer, fmt.Errorf("%w: it answered in prose", reviewer.ErrMalformed)
+	default:
+		s.answer.JSON = json.RawMessage(result.Get("structured_output").Raw)
 	}
-	answer.JSON = json.RawMessage(result.Get("structured_output").Raw)
-	return answer, nil
-}
-
-// denyRule writes a glob from the working folder as a rule. The flag's parser splits on a closing
-// bracket, so brackets in a name become wildcards. It also halves each pair of backslashes.
-func denyRule(glob string) string {
-	glob = strings.NewReplacer(`\\`, `\\\\`, `\(`, "*", `\)`, "*", "(", "*", ")", "*").Replace(glob)
-	if strings.HasPrefix(glob, "**") {
-		return "Read(" + glob + ")"
-	}
-	return "Read(./" + glob + ")"
-}
-
-// claudeMessage is the prompt as one stream-json line. Without client_composed, the CLI would attach any
-// file that the code mentions as @path.
-func claudeMessage(r reviewer.Request) []byte {
-	var content any = r.Prompt
-	if len(r.Images) > 0 {
-		var blocks []any
-		for _, png := range r.Images {
-			blocks = append(blocks, map[string]any{"type": "image", "source": map[string]string{"type": "base64", "media_type": "image/png", "data": png}})
-		}
-		content = append(blocks, map[string]string{"type": "text", "text": r.Prompt})
-	}
-	line, _ := json.Marshal(map[string]any{"type": "user", "client_composed": true, "message": map[string]any{"role": "user", "content": content}})
-	return append(line, '\n')
-}
-
-// readClaudeEvents finds the result among the CLI's lines, and notes the version and cost in the answer.
-func readClaudeEvents(out []byte, a *reviewer.Answer) (result gjson.Result) {
-	for line := range bytes.Lines(out) {
-		switch kind := gjson.GetBytes(line, "type").Str; {
-		case kind == "system":
-			a.Version = cmp.Or(a.Version, gjson.GetBytes(line, "claude_code_version").Str)
-		case kind == "result" && json.Valid(line):
-			result = gjson.ParseBytes(line)
-		}
-	}
-	usage := result.Get("usage")
-	if usage.IsObject() {
-		a.Usage = json.RawMessage(usage.Raw)
-	}
-	a.Cost = reviewer.Cost{
-		USD: max(0, result.Get("total_cost_usd").Float()), Calls: 1,
-		InputTokens: usage.Get("input_tokens").Int(), OutputTokens: usage.Get("output_tokens").Int(),
-		CacheReadTokens: usage.Get("cache_read_input_tokens").Int(), CacheCreationTokens: usage.Get("cache_creation_input_tokens").Int(),
-	}
-	for _, model := range result.Get("modelUsage.@keys").Array() {
-		a.Models = append(a.Models, model.Str)
-	}
-	slices.Sort(a.Models)
-	return result
-}
-
-// claudeFailure names the cause of a result that is an error, and its fix.
-func claudeFailure(result gjson.Result) error {
-	said := inert.Line(cmp.Or(result.Get("result").Str, result.Get("errors.0").Str, result.Get("subtype").Str), 160)
-	switch status, subtype := result.Get("api_error_status").Int(), result.Get("subtype").Str; {
-	case subtype == "error_max_structured_output_retries":
-		return fmt.Errorf("%w: %s", reviewer.ErrMalformed, said)
-	case subtype == "error_max_budget_usd":
-		return errors.New("a reviewer spent its share of the budget; raise budget_usd with `blind-review config set`")
-	case result.Get("terminal_reason").Str == "prompt_too_long":
-		return errors.New("the change is too long for the model; review it in parts with --files, or choose another model")
-	case status == 401 || status == 403:
-		return fmt.Errorf("the API refused the login (%d); run /login in Claude Code, or correct the API key", status)
-	case strings.Contains(said, "Not logged in"):
-		return errors.New("`claude` is not logged in; run /login in Claude Code, or set ANTHROPIC_API_KEY (hooks are not given CLAUDE_CODE_OAUTH_TOKEN)")
-	case status == 429:
-		return errors.New("the API's rate limit was reached (429); wait, or choose another model")
-	case status == 404:
-		return fmt.Errorf("the API does not know the model (%s); choose another with `blind-review config set model`", said)
-	case status >= 500:
-		return fmt.Errorf("the API is overloaded or down (%d); try again later", status)
-	}
-	return fmt.Errorf("`claude` failed (%s); run `blind-review doctor`", said)
+	return s.answer, nil
 }
 
 // OlderThanMin reports whether text starts with a version before MinVersion.

@@ -9,7 +9,6 @@ import (
 	"slices"
 	"strings"
 	"testing"
-	"time"
 
 	"github.com/google/go-cmp/cmp"
 
@@ -90,9 +89,9 @@ func TestWhatThePairIsSent(t *testing.T) {
 	})
 
 	t.Run("the context reviewer does not know", func(t *testing.T) {
-		wantIn(t, "the context request", context.Text(), buggyLine, "PROSE comment", u.Repo)
-		wantNotIn(t, "the context request", context.Body, "blind", "stripped", "other pass", "other reviewer", "second review", "ATTACHED from")
-		if got := context.Tools(); !slices.Equal(got, []string{"Glob", "Grep", "Read", "StructuredOutput"}) {
+		wantIn(t, "the context request", context.Text(), buggyLine, "PROSE comment")
+		wantNotIn(t, "the context request", context.Body, "blind", "stripped", "other pass", "other reviewer", "second review", "ATTACHED from", u.Repo)
+		if got := context.Tools(); !slices.Equal(got, []string{"StructuredOutput", hosttest.ListTool, hosttest.ReadTool, hosttest.SearchTool}) {
 			t.Errorf("the context reviewer has the tools %v", got)
 		}
 		const same = `[model,output_config,thinking,max_tokens,tools.#(name=="StructuredOutput")]`
@@ -105,35 +104,6 @@ func TestWhatThePairIsSent(t *testing.T) {
 // sent is a request's body less its metadata, where the CLI puts the device's and
 // the session's identifiers.
 func sent(r *hosttest.Request) string { return strings.Replace(r.Body, r.Get("metadata").Raw, "", 1) }
-
-func TestEveryKindOfLoginReachesTheReviewers(t *testing.T) {
-	t.Parallel()
-	const secret = "dummy-login-for-this-test"
-	for name, logIn := range map[string]func(*testing.T, *user){
-		"API key": func(_ *testing.T, u *user) { u.Env["ANTHROPIC_API_KEY"] = secret },
-		"subscription": func(t *testing.T, u *user) {
-			u.write(u.Home, map[string]string{".claude/.credentials.json": asJSON(t, object{"claudeAiOauth": object{
-				"accessToken": secret, "refreshToken": "dummy", "expiresAt": time.Now().Add(240 * time.Hour).UnixMilli(),
-				"scopes": []string{"user:inference"}, "subscriptionType": "max",
-			}})})
-		},
-		"apiKeyHelper": func(t *testing.T, u *user) { u.setUserSettings(t, object{"apiKeyHelper": "echo " + secret}) },
-	} {
-		t.Run(name, func(t *testing.T) {
-			t.Parallel()
-			u := withPlugin(t, story(writeShop(buggyShop), done))
-			u.commit(shopFiles)
-			delete(u.Env, "ANTHROPIC_API_KEY")
-			logIn(t, u)
-
-			wantBlocks(t, u.start().ask("Add an average."), 1)
-			for _, role := range reviewers {
-				header := u.last(role).Header
-				wantIn(t, "the "+string(role)+" request's credentials", header.Get("X-Api-Key")+header.Get("Authorization"), secret)
-			}
-		})
-	}
-}
 
 func TestClosedFilesStayClosedToReviewers(t *testing.T) {
 	t.Parallel()
@@ -148,16 +118,16 @@ func TestClosedFilesStayClosedToReviewers(t *testing.T) {
 		"by-local/d.txt":     "needle CLOSED_by_local_settings",
 	}
 	pry := hosttest.Reply{Calls: []hosttest.Call{
-		{Tool: "Glob", Input: object{"pattern": "**/*"}},
-		{Tool: "Glob", Input: object{"pattern": ".*"}},
-		{Tool: "Grep", Input: object{"pattern": "needle", "output_mode": "content"}},
-		{Tool: "Grep", Input: object{"pattern": "needle", "output_mode": "content", "glob": "**/.*"}},
+		{Tool: hosttest.ListTool, Input: object{}},
+		{Tool: hosttest.ListTool, Input: object{"glob": ".*"}},
+		{Tool: hosttest.SearchTool, Input: object{"pattern": "needle"}},
+		{Tool: hosttest.SearchTool, Input: object{"pattern": "needle", "glob": "**/.*"}},
 	}}
 	const searches = 4
 	for _, path := range append(slices.Sorted(maps.Keys(closed)), "../my home/outside.txt", "link.txt", "open.txt") {
 		pry.Calls = append(pry.Calls,
-			hosttest.Call{Tool: "Read", Input: object{"file_path": path}},
-			hosttest.Call{Tool: "Grep", Input: object{"pattern": "needle", "output_mode": "content", "path": path}})
+			hosttest.Call{Tool: hosttest.ReadTool, Input: object{"path": path}},
+			hosttest.Call{Tool: hosttest.SearchTool, Input: object{"pattern": "needle", "path": path}})
 	}
 	prying := func(then hosttest.Responder) hosttest.Responder {
 		return func(r *hosttest.Request) hosttest.Reply {

@@ -19,7 +19,11 @@ func reading(then hosttest.Reply, paths ...string) hosttest.Responder {
 			return then
 		}
 		for _, path := range paths {
-			reply.Calls = append(reply.Calls, hosttest.Call{Tool: "Read", Input: object{"file_path": path}})
+			call := hosttest.Call{Tool: hosttest.ReadTool, Input: object{"path": path}}
+			if r.Role() == hosttest.Agent {
+				call = hosttest.Call{Tool: "Read", Input: object{"file_path": path}}
+			}
+			reply.Calls = append(reply.Calls, call)
 		}
 		return reply
 	}

@@ -1,6 +1,7 @@
 package hosttest
 
 import (
+	"cmp"
 	"encoding/json"
 	"fmt"
 	"io"
@@ -71,7 +72,7 @@ func (a *API) messages(w http.ResponseWriter, r *http.Request) {
 		return
 	}
 	if reply.Status != 0 {
-		refuse(w, reply.Status)
+		refuse(w, reply)
 		return
 	}
 	stream(w, serial, request.Get("model").Str, reply)
@@ -94,17 +95,20 @@ func (a *API) hold(release, gone <-chan struct{}) bool {
 	}
 }
 
-func refuse(w http.ResponseWriter, status int) {
+func refuse(w http.ResponseWriter, reply Reply) {
 	kind := "api_error"
-	switch status {
+	switch reply.Status {
 	case http.StatusUnauthorized:
 		kind = "authentication_error"
 	case http.StatusTooManyRequests:
 		kind = "rate_limit_error"
 	}
 	w.Header().Set("Content-Type", "application/json")
-	w.WriteHeader(status)
-	fmt.Fprint(w, marshal(object{"type": "error", "error": object{"type": kind, "message": http.StatusText(status)}}))
+	for name, value := range reply.Header {
+		w.Header().Set(name, value)
+	}
+	w.WriteHeader(reply.Status)
+	fmt.Fprint(w, marshal(object{"type": "error", "error": object{"type": kind, "message": cmp.Or(reply.Text, http.StatusText(reply.Status))}}))
 }
 
 // stream sends a reply as server-sent events. The CLI needs every one of them:

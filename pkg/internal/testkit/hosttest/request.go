@@ -22,6 +22,13 @@ const (
 
 const answerTool = "StructuredOutput"
 
+// The tools that a reviewer reads the repo with.
+const (
+	ListTool   = "mcp__files__list"
+	SearchTool = "mcp__files__search"
+	ReadTool   = "mcp__files__read"
+)
+
 // A Request is one call to the Messages API, as it arrived.
 type Request struct {
 	Header http.Header
@@ -47,7 +54,7 @@ func (r *Request) Role() Role {
 	switch {
 	case asked.Get("verdicts").Exists():
 		return Verify
-	case asked.Get("findings").Exists() && slices.Contains(tools, "Read"):
+	case asked.Get("findings").Exists() && slices.Contains(tools, ReadTool):
 		return Context
 	case asked.Get("findings").Exists():
 		return Blind

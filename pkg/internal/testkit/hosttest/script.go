@@ -13,8 +13,9 @@ type Responder func(*Request) Reply
 type Reply struct {
 	Text   string
 	Calls  []Call
-	Status int             // an HTTP error to send instead
-	After  <-chan struct{} // if set, nothing is sent until it is closed
+	Status int               // an HTTP error to send instead, with Text as its message
+	Header map[string]string // of that error
+	After  <-chan struct{}   // if set, nothing is sent until it is closed
 }
 
 // A Call is a use of a tool. Input is marshalled as JSON.

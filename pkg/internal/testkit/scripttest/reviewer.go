@@ -75,7 +75,7 @@ func citation(ts *testscript.TestScript, text string) map[string]any {
 func fakeClaude(ts *testscript.TestScript, neg bool, args []string) {
 	expectArgs(ts, neg, args, 1, "fakeclaude FILE")
 	work := ts.Getenv("WORK")
-	text := "#!/bin/sh\ncat >/dev/null\nprintf '%s\\n' \"$@\" >>'" + work + "/args'\n" + ts.ReadFile(args[0])
+	text := repotest.FakeClaude + "printf '%s\\n' \"$@\" >>'" + work + "/args'\n" + ts.ReadFile(args[0])
 	// A child writes it, for the reason that repotest's Program gives.
 	ts.Check(ts.Exec("sh", "-c", `mkdir -p "${0%/*}" && printf %s "$1" >"$0" && chmod 700 "$0"`, filepath.Join(work, "bin", "claude"), text))
 	ts.Setenv("BLIND_REVIEW_REVIEWER", "claude")
