@@ -114,6 +114,9 @@ func (s *scanner) issuedTokens() {
 
 func (s *scanner) tryRules(start, end int) {
 	const nameRoom = 64
+	if end-start > reach && allBytes(s.text[start:start+reach], isBase64) { // encoded data, in which any short keyword turns up
+		end = start + len("keyword")
+	}
 	from, to := start-min(len(s.before(start)), nameRoom), end
 	for to < min(end+reach, len(s.text)) && (inToken[s.text[to]] || s.text[to] == '@' || s.text[to] == ':') {
 		to++

@@ -10,6 +10,7 @@ type strength int
 
 const (
 	none   strength = iota
+	faint           // only if the value looks generated
 	weak            // only if the value looks like one: a parser has tokens too
 	strong          // whatever the value
 )
@@ -22,9 +23,9 @@ var (
 	tags = set("prod production dev development stage staging test live local value val str string b base hex data bytes old new default plain raw v " +
 		"primary secondary confirmation env")
 	// aboutSecrets are words in the name of a message, a flag or a reference.
-	aboutSecrets = set("err error msg message label invalid missing forgot show hide is has use need needs require enter existing pull public pub publishable " +
+	aboutSecrets = set("err error msg message label invalid missing forgot show hide is has use need needs require enter existing from pull public pub publishable placeholder " +
 		"page next continuation cancel cancellation csrf xsrf")
-	passwordOwners = set("db database user admin root smtp mail email mysql pg postgres redis mongo ftp ssh ldap auth proxy store key keystore rabbitmq login")
+	passwordOwners = set("db database user admin root smtp mail email mysql pg postgres redis mongo ftp ssh ldap auth store key keystore rabbitmq login")
 	tokenKinds     = set("api access auth bearer refresh session bot secret private oauth personal admin service github gh gitlab slack npm vault deploy app")
 	keyKinds       = set("api access private signing account auth secret encryption master license licence hmac jwt app client subscription shared")
 	joinedNames    = []string{
@@ -55,14 +56,17 @@ func (s *scanner) strengthOf(name string) strength {
 		hint = strongIf(passwordOwners[kind] || isSetting && name == strings.ToUpper(name))
 	case last == "token":
 		hint = strongIf(tokenKinds[kind] || isSetting && (kind == "" || name == strings.ToUpper(name)))
-	case last == "credential" || last == "credentials" || last == "creds" || last == "auth":
+	case last == "credential" || last == "credentials" || last == "creds" || last == "auth" || last == "authorization":
 		hint = weak
-	case isSetting && (slices.Contains(all, "password") || last == "key" && name == strings.ToUpper(name)) && !describes[last]:
+	case describes[last]:
+	case name == strings.ToUpper(name) && slices.Contains(all, "password"):
 		hint = weak
+	case name == strings.ToUpper(name) && (last == "key" && kind != "" && !otherKeys[kind] || slices.Contains(all, "secret") || slices.Contains(all, "token")):
+		hint = faint
 	}
 	own := words(name[strings.LastIndexByte(name, '.')+1:])
 	if slices.ContainsFunc(own, func(w string) bool { return aboutSecrets[w] }) {
-		if slices.Contains(own, "public") || slices.Contains(own, "pub") {
+		if slices.Contains(own, "public") || slices.Contains(own, "pub") || slices.Contains(own, "placeholder") {
 			return none
 		}
 		return min(hint, weak)

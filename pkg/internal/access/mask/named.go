@@ -7,7 +7,7 @@ const longestValue = 16 << 10
 
 var (
 	// What can stand between a name and its value.
-	typed      = lazy(`^(?:\??:[ \t]*[\w&'.\[\]<>|? ]{1,40}?|[ \t]+(?:string|\[\]byte|(?i:as string|text|varchar\(\d+\)))|\[\d*\])[ \t]*=[^=>]`)
+	typed      = lazy(`^(?:\??:[ \t]*[\w&'.\[\]<>|? ]{1,40}?|[ \t]+(?:string|\[\]byte|(?i:as string|text|varchar\(\d+\)))|\[\d*\]|[ \t]*\{ get;[\w; ]*\})[ \t]*=[^=>]`)
 	operator   = lazy(`^(?:[=!]==?|:=|\?=|\|\|=?|\?\?=?|\?:|=>|<-|[=:]|or\b|is\b:?|\.equals\()`)
 	valueField = lazy(`^["']?(?:[\s,]*|\s*\{[^{}]{0,200}?\s|\s*>\s*<|</\w+>\s*<)["']?(?i:value|default|string)["']?[ \t]*[:=>][ \t]*`)
 	wrapper    = lazy(`^(?:(?:\[\]byte|String::from|Some|Secret(?:Str)?|Buffer\.from|new String)?\(\s*)?(?:[bru@]|br)?\\?["'` + "`]")
@@ -17,7 +17,15 @@ var (
 	directive = lazy(`^[ \t]*(?:ENV|setenv|set(?: -\w+)+)[ \t]+$`)
 	nameField = lazy(`(?i)(?:(?:name|key)["']?[ \t]*[:=>]|variable)[ \t]*["']?$`)
 	setter    = lazy(`(?i)(?:env|get|set|put|fetch|define|default|property|header)\w*(?:\.\w+)?[( ]\s*["']$`)
+	definer   = lazy(`(?i)^[ \t]*$|\b(?:define|ENV|set|with|encrypted|setenv|set_header)[ \t]+$`)
 	choice    = lazy(`(?:\?|\bcase|\bwhen)[ \t]*["']?$`)
+
+	builder = lazy(`(?i)(?:^|\.)(?:set|with)\w+$|\.(?:password|(?:api|secret|access)_?key|(?:client_?)?secret|(?:access_?|auth_?)?token)$`)
+	// keyArgument matches a first argument that others follow, and so names what is set.
+	keyArgument = lazy(`^\(\s*["'][^"'\n]*["'],\s*[^\s)]`)
+	isLogin     = lazy(`(?i)^auth$|(?:basic|digest|plain)_?auth$|(?:network|password)credentials?$`)
+	// secondArgument matches up to the password in ("user", "password").
+	secondArgument = lazy(`^[ \t]*[=:]?[ \t]*[(\[]\s*(?:"[^"\n]*"|'[^'\n]*'|[\w.]+),\s*["']`)
 
 	blockStart = lazy(`^[|>][-+\d]*[ \t]*(?:#.*)?$`)
 	expression = lazy(`^[$<\[{(=*&!|>@%\\:]|^[\w.:>-]+[(\[]|[,;{(]$|^\d{1,5}$`)
@@ -73,6 +81,12 @@ func (s *scanner) valueOf(a assignment) {
 	if s.element(a, left) || s.pairedValue(a, left) {
 		return
 	}
+	if m := secondArgument().FindString(s.ahead(at, 100)); m != "" && isLogin().MatchString(a.name) {
+		a.hint = strong
+		s.literal(a, at+len(m)-1)
+		return
+	}
+	isArgument := quoted && s.at(at) == ','
 	if s.at(at) == ']' || quoted && s.at(at) == ')' {
 		at++
 	}
@@ -84,23 +98,24 @@ func (s *scanner) valueOf(a assignment) {
 	op := operator().FindString(s.ahead(next, 10))
 	switch {
 	case op == ":" && choice().MatchString(left), op == "=" && strings.HasSuffix(left, " :"): // a condition, or a bound attribute
+	case op == ":" && a.name == "PASS" && (s.syntax != settings || strings.HasSuffix(left, "-- ")): // a test's result
 	case strings.HasSuffix(left, "${") && op != "":
-		s.bare(a, next+len(op)+len(s.after(next+1, 1))-len(strings.TrimLeft(s.after(next+1, 1), "-=")), `}"' `)
+		s.fallback(a, next+len(op))
 	case op != "":
 		s.assigned(a, left, op, at, next)
 	case s.at(next) == ',':
-		if quoted && (isFlag || setter().MatchString(left)) {
+		if isArgument && (isFlag || setter().MatchString(left)) {
 			s.literal(a, s.skipSpace(next+1))
 		}
 	case s.at(next) == '(':
-		if strings.Contains("."+a.name, ".set") || strings.Contains("."+a.name, ".with") {
-			s.literal(a, s.skipSpace(next+1))
-		} else if strings.Contains(a.name, ".") && !strings.Contains(strings.ToLower(a.name), "get") {
-			a.hint = weak
+		if builder().MatchString(a.name) {
+			if keyArgument().MatchString(s.ahead(next, 100)) {
+				a.hint = faint
+			}
 			s.literal(a, s.skipSpace(next+1))
 		}
 	case next == at || quoted:
-	case s.literal(a, next):
+	case (isFlag || definer().MatchString(left) || a.name == "PASSWORD") && s.literal(a, next):
 	case isFlag && s.at(next) != '-' && (s.syntax != program || a.quote != 0 || s.mixed):
 		if s.syntax == prose {
 			a.hint = weak
@@ -108,9 +123,19 @@ func (s *scanner) valueOf(a assignment) {
 		s.bare(a, next, wordEnds)
 	case s.syntax != program && directive().MatchString(left):
 		s.restOfLine(a, next)
-	case s.syntax == settings && strings.TrimSpace(left) == "" && !strings.Contains(s.after(next, reach), " "):
-		a.hint = weak
+	case s.syntax == settings && !strings.Contains(s.after(next, reach), " ") && (left == "" || strings.HasSuffix(s.after(next, reach), ";")):
 		s.bare(a, next, wordEnds)
+	}
+}
+
+// fallback finds the default in ${NAME:-default}, from the offset after the colon.
+func (s *scanner) fallback(a assignment, at int) {
+	switch s.at(at) {
+	case '?', '+': // a message, or no default
+	case '-', '=':
+		s.bare(a, at+1, `}"' `)
+	default:
+		s.bare(a, at, `}"' `)
 	}
 }
 
@@ -119,11 +144,15 @@ const wordEnds = " \t\"'`;&\\,)}<>|"
 
 // assigned finds the value after an operator, which is at next. The name ended at end.
 func (s *scanner) assigned(a assignment, left, op string, end, next int) {
+	s.unsure = s.unsure || s.syntax != program // in a comment, the value would end elsewhere
 	after := next + len(op)
 	value := s.skipBlanks(after)
 	compares := strings.HasSuffix(op, "==") || op == "!=" || op == ".equals("
 	if compares && strings.Contains(strings.ToLower(a.name), "token") || isLetter(op[0]) && op != "or" {
 		a.hint = weak
+	}
+	if op == "or" && s.syntax != program {
+		return
 	}
 	if s.syntax == program && a.quote == 0 {
 		s.literal(a, s.skipSpace(after))
@@ -140,6 +169,10 @@ func (s *scanner) assigned(a assignment, left, op string, end, next int) {
 	case op != "=" && op != ":" && op != ":=" && op != "?=" && !strings.HasPrefix(op, "is"):
 	case s.syntax == settings && startsLine && !isLetter(op[0]):
 		s.restOfLine(a, value)
+	case tight && s.syntax == settings && a.quote != 0 && lineStart().MatchString(left): // a quoted item of a list
+		s.bare(a, value, string(a.quote)+";")
+	case tight && s.syntax == shell && a.quote == 0:
+		s.bare(a, value, " \t\"'`;&|)")
 	case tight:
 		s.bare(a, value, wordEnds)
 	case op == "=" && next == end: // an empty value, and the next word
@@ -209,6 +242,7 @@ func (s *scanner) literal(a assignment, at int) bool {
 	case strings.HasSuffix(opening, `\`+mark):
 		mark = `\` + mark
 	case mark[0] == a.quote, mark == "`" && s.syntax == shell: // the end of the name's own string, or a command
+		s.unsure = true
 		return true
 	case strings.HasPrefix(s.text[start:], mark+mark):
 		start, mark = start+2, mark+mark+mark
@@ -238,25 +272,29 @@ func (s *scanner) bare(a assignment, at int, ends string) {
 	if i := strings.IndexAny(line, ends); i >= 0 {
 		value = line[:i]
 	}
-	if s.syntax == prose || s.syntax == program {
+	if (s.syntax == prose || s.syntax == program) && !strings.HasSuffix(value, "...") {
 		value = strings.TrimRight(value, ".:*/")
 	}
-	if value != "" && !expression().MatchString(value) && (!isName(value) || !strings.Contains(value, ".") || !s.isCodeLike(value)) {
+	if isBareLiteral(value) && !s.isField(value) {
 		s.judge(a, at, at+len(value))
 	}
 }
 
-// isCodeLike reports whether a dotted name is more likely a field than a password.
-func (s *scanner) isCodeLike(value string) bool {
-	return !isRandom(value) && (s.syntax == prose || !hasDigit(value))
+// isField reports whether a value is a dotted name, and so more likely code than a password.
+func (s *scanner) isField(value string) bool {
+	return isName(value) && strings.Contains(value, ".") && !isRandom(value) && (s.syntax == prose || !hasDigit(value))
 }
 
 // restOfLine judges a setting's value, or each line of a YAML block.
 func (s *scanner) restOfLine(a assignment, at int) {
 	line := s.after(at, longestValue)
-	if blockStart().MatchString(line) {
+	if line == "" || blockStart().MatchString(line) {
 		for start, end := range s.block(a.start) {
-			if text := s.text[start:end]; !strings.Contains(text, "-----") {
+			text := s.text[start:end]
+			if line == "" && (strings.ContainsAny(text, ": =") || !isBareLiteral(text)) { // a map or a list, and no value
+				break
+			}
+			if !strings.Contains(text, "-----") && !s.literal(a, start) {
 				s.judge(a, start, end)
 			}
 		}
@@ -272,14 +310,14 @@ func (s *scanner) restOfLine(a assignment, at int) {
 			return
 		}
 	}
-	if line != "" && line[0] != '#' && (!expression().MatchString(line) || isOddPassword(line)) {
+	if isBareLiteral(line) && line[0] != '#' {
 		s.judge(a, at, at+len(line))
 	}
 }
 
-// isOddPassword reports whether a value that starts with a mark is still no expression.
-func isOddPassword(v string) bool {
-	return hasDigit(v) && isMixed(v) && !isName(v[1:]) && !strings.ContainsAny(v, " ([{<")
+// isBareLiteral tells a value from an expression. A password can start with a mark too.
+func isBareLiteral(v string) bool {
+	return v != "" && (!expression().MatchString(v) || hasDigit(v) && isMixed(v) && !isName(v[1:]) && !strings.ContainsAny(v, " ([{<"))
 }
 
 func (s *scanner) judge(a assignment, start, end int) {

@@ -16,7 +16,7 @@ type scanner struct {
 	mixed       bool // code and prose have not been told apart, so the rules for both hold
 
 	found  []strip.Span
-	unsure bool // a comment may part a name from its value
+	unsure bool // with code and prose told apart, there may be more to find
 }
 
 func newScanner(text string, st style) *scanner {
