@@ -45,19 +45,32 @@ func findings(differences ...object) string {
 }
 
 // rule has the verifier give each claim the verdict whose key is in the claim's line of the request.
+// A verdict's "comment" is the divergence pass's answer for that claim.
 func rule(w *repotest.World, verdicts map[string]object) {
-	var script strings.Builder
-	script.WriteString(`printf '{"verdicts":['; comma=; sed 's/\\n{/\n{/g' "$1" | grep '^{..id..:..c[0-9]' | while read -r line; do
-		id=${line#*:??}; id=${id%%\\*}; case $line in` + "\n")
+	rulings, comments := map[string]object{}, map[string]object{}
 	for key, verdict := range verdicts {
-		v := object{"same_as": "", "reason": "Traced from the code.", "proof": nil, "comment": nil}
-		maps.Copy(v, verdict)
-		file := fmt.Sprintf("../reviewer/verdict-%x", key)
-		w.Write(file, encode(v)[1:])
+		rulings[key] = object{"same_as": "", "reason": "Traced from the code.", "proof": nil}
+		maps.Copy(rulings[key], verdict)
+		if comment, ok := verdict["comment"].(object); ok {
+			comments[key] = comment
+			delete(rulings[key], "comment")
+		}
+	}
+	answerEach(w, "verify", "verdicts", rulings)
+	answerEach(w, "divergence", "comments", comments)
+}
+
+func answerEach(w *repotest.World, pass, list string, entries map[string]object) {
+	var script strings.Builder
+	script.WriteString(`printf '{"` + list + `":['; comma=; sed 's/\\n{/\n{/g' "$1" | grep '^{..id..:..c[0-9]' | while read -r line; do
+		id=${line#*:??}; id=${id%%\\*}; case $line in` + "\n")
+	for key, entry := range entries {
+		file := fmt.Sprintf("../reviewer/%s-%x", pass, key)
+		w.Write(file, encode(entry)[1:])
 		fmt.Fprintf(&script, "*'%s'*) file='%s';;\n", key, w.Path(file))
 	}
 	script.WriteString(`*) continue;; esac; printf '%s{"id":"%s",' "$comma" "$id"; cat "$file"; comma=,; done; echo ']}'`)
-	w.Script("verify", script.String())
+	w.Script(pass, script.String())
 }
 
 func picture(shade uint8) string {

@@ -117,7 +117,7 @@ func TestAOneLineEditSendsLittle(t *testing.T) {
 	for _, pass := range []string{"blind", "context", "verify"} {
 		r := sent[pass][0]
 		n := len(r.System) + len(r.Prompt) + len(r.Schema)
-		if t.Logf("%s: %d characters", pass, n); n >= 6000 {
+		if t.Logf("%s: %d characters", pass, n); n >= 7000 {
 			t.Errorf("the %s pass got %d characters", pass, n)
 		}
 	}

@@ -51,6 +51,15 @@ func Settings(root string) (*config.Config, error) {
 	return s, errors.Join(err, unknown)
 }
 
+// SettingsFor are those that a change is reviewed under. A branch, a range or a pull request cannot set its own.
+func SettingsFor(ctx context.Context, c *change.Change) (*config.Config, error) {
+	if c.File(config.RepoFile) == nil || c.IsUsersDraft() {
+		return config.ForRepo(c.Root)
+	}
+	before, _ := c.Before(ctx, config.RepoFile)
+	return config.Load(before)
+}
+
 // Policy says what may be read of a change's tree, under the deny rules of the user's agent.
 func Policy(ctx context.Context, c *change.Change) (*access.Policy, error) {
 	denials, err := claudecode.ReadDenials(ctx, c)

@@ -76,7 +76,7 @@ func (s *client) Ask(ctx context.Context, r reviewer.Request) (reviewer.Answer, 
 	s.cache.mu.Unlock()
 	s.mu.Lock()
 	s.used = append(s.used, e)
-	if r.Pass != review.Verifier.Name {
+	if r.Pass != review.Verifier.Name && r.Pass != pair.Divergence {
 		s.inputs = append(s.inputs, input)
 	}
 	s.mu.Unlock()

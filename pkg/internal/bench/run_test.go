@@ -82,7 +82,7 @@ func TestArmsShareCallsAndAreScoredApart(t *testing.T) {
 (n ? "," : ""), n+1, (/Indexing/ ? "refuted" : "unsure"); n++ } END { print "]}" }'`)
 	rec := record(w, "--reps", "2")
 	sent := w.Sent()
-	same(t, map[string]int{"blind": 2, "control": 2, "context": 4, "verify": 4, "grade": 2}, calls(sent))
+	same(t, map[string]int{"blind": 2, "control": 2, "context": 4, "verify": 4, "divergence": 2, "grade": 2}, calls(sent))
 
 	got := map[string]string{}
 	for _, a := range rec.Arms {
@@ -92,10 +92,10 @@ func TestArmsShareCallsAndAreScoredApart(t *testing.T) {
 	}
 	same(t, map[string]string{
 		"blind": "lying: place 2, meaning 2, alarms 0, calls 2", "control": "lying: place 2, meaning 0, alarms 0, calls 2",
-		"context": "lying: place 0, meaning 0, alarms 2, calls 2", "merged": "lying: place 2, meaning 2, alarms 0, calls 6",
+		"context": "lying: place 0, meaning 0, alarms 2, calls 2", "merged": "lying: place 2, meaning 2, alarms 0, calls 8",
 		"rival": "lying: place 0, meaning 0, alarms 0, calls 6",
 	}, got)
-	same(t, 14, rec.Spend.Calls)
+	same(t, 16, rec.Spend.Calls)
 	same(t, Comparison{A: "blind", B: "control", OnlyA: 1, P: 1}, rec.Comparisons[0])
 
 	for pass, requests := range sent {
@@ -116,7 +116,7 @@ func TestTheGateAndTheTwins(t *testing.T) {
 	w.Answer("blind", strings.Replace(division, `"severity":"high"`, `"severity":"medium"`, 1))
 	w.Answer("verify", `{"verdicts":[{"id":"c1","verdict":"unsure","reason":"r"}]}`)
 	arm := record(w, "--reps", "1", "--arms", "Merged", "--no-grade").Arms[0]
-	same(t, map[string]int{"blind": 2, "context": 2, "verify": 2}, calls(w.Sent()))
+	same(t, map[string]int{"blind": 2, "context": 2, "verify": 2, "divergence": 1}, calls(w.Sent()))
 	all, blocked := arm.Groups[0], arm.Blocked[0]
 	// The twin's finding is at no trap, and is a false alarm all the same.
 	same(t, []int{1, 1, 1, 0}, []int{all.Position.Recall.Hits, all.TwinAlarms.Hits, all.TwinAlarms.N, all.Position.SafeAlarms.Hits})
@@ -212,7 +212,7 @@ func TestRelayRounds(t *testing.T) {
 	w := world(t, lying, fixed)
 	out := w.Path("../out")
 	args := []string{"--reviewer", "relay", "--out", out, "--record", "--results", "../results.jsonl", "--reps", "1"}
-	answers := map[string]string{"verify": `{"verdicts":[]}`, "grade": `{"grades":{"f1":{"reason":"r","matches":"k1"}}}`}
+	answers := map[string]string{"divergence": `{"comments":[]}`, "verify": `{"verdicts":[]}`, "grade": `{"grades":{"f1":{"reason":"r","matches":"k1"}}}`}
 	var key map[string]keyEntry
 	round := func(want map[string]int, args ...string) {
 		t.Helper()
@@ -245,7 +245,7 @@ func TestRelayRounds(t *testing.T) {
 		same(t, want, asked)
 	}
 	round(map[string]int{"blind": 2, "control": 2, "context": 4}, args...)
-	round(map[string]int{"verify": 2}, args...) // the two merged arms hold the same claims here
+	round(map[string]int{"verify": 2, "divergence": 1}, args...) // the two merged arms hold the same claims here
 	round(map[string]int{"grade": 2}, args...)
 	same(t, w.Must(run(w, args...)), w.Must(run(w, args...)))
 	same(t, 1, strings.Count(w.Read("../results.jsonl"), "\n"))

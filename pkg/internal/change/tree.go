@@ -185,11 +185,7 @@ func (c *Change) Before(ctx context.Context, name string) ([]byte, Skip) {
 	case c.BaseSHA == "":
 		return nil, ""
 	}
-	repo := git.Repo{Dir: c.Root}
-	if c.pinned {
-		repo = c.repo
-	}
-	blobs := repo.Blobs(ctx, MaxFile)
+	blobs := c.repository().Blobs(ctx, MaxFile)
 	defer blobs.Close()
 	data, err := blobs.At(c.BaseSHA, name)
 	return data, SkipFor(err)

@@ -1,5 +1,12 @@
 package change
 
+import (
+	"context"
+	"strings"
+
+	"blind-review/pkg/internal/base/git"
+)
+
 // Words are what was said around a change. Only the user's can excuse a finding.
 type Words struct {
 	Prompts  []Prompt  `json:",omitempty"` // the user's, oldest first
@@ -21,4 +28,20 @@ type Command struct {
 	Failed    bool   `json:",omitempty"`
 	Output    string `json:",omitempty"` // its end
 	EditAfter bool   `json:",omitempty"` // a file was edited after it ran
+}
+
+// ReadCommits takes the messages of the change's latest commits for its author's words.
+func (c *Change) ReadCommits(ctx context.Context) {
+	if c.BaseSHA == "" || c.BaseSHA == c.HeadSHA {
+		return
+	}
+	out, _ := c.repository().Run(ctx, "log", "-z", "--no-merges", "--reverse", "-n", "20", "--format=%B", c.BaseSHA+".."+c.HeadSHA, "--")
+	c.Words.Commits = strings.FieldsFunc(out, func(r rune) bool { return r == 0 })
+}
+
+func (c *Change) repository() git.Repo {
+	if c.pinned {
+		return c.repo
+	}
+	return git.Repo{Dir: c.Root}
 }

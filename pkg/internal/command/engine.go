@@ -26,22 +26,39 @@ import (
 // reviewOptions are the flags of the commands that run the engine on a change.
 type reviewOptions struct {
 	target
-	out, failOn     string
-	format          format
-	dryRun, sidecar bool
-	jobs            int
+	out, failOn, request string
+	format               format
+	dryRun, sidecar      bool
+	jobs                 int
 }
 
-// readOptions reports every bad flag and setting at once.
-func (a *App) readOptions(c *cobra.Command, o *reviewOptions) (reportWriter, review.Severity, *config.Config, error) {
+// readOptions reports every bad flag at once.
+func (a *App) readOptions(o *reviewOptions) (reportWriter, review.Severity, error) {
 	write, formatErr := a.writer(o.format)
 	failOn, failErr := threshold(o.failOn)
-	s, settingsErr := settings(c, change.RootOf(o.repo))
-	err := errors.Join(formatErr, failErr, settingsErr)
+	err := errors.Join(formatErr, failErr)
 	if err == nil && o.jobs < 1 {
 		err = errJobs
 	}
-	return write, failOn, s, err
+	return write, failOn, err
+}
+
+// loadWithSettings reads the change, and the settings that it is reviewed under. The caller closes the change.
+// With a fault in the flags, it only adds the faults in the settings.
+func (o *reviewOptions) loadWithSettings(c *cobra.Command, args []string, flagFault error) (*change.Change, *config.Config, error) {
+	if flagFault != nil {
+		_, err := settings(c, change.RootOf(o.repo))
+		return nil, nil, errors.Join(flagFault, err)
+	}
+	work, err := o.load(c.Context(), c, args)
+	if err != nil {
+		return nil, nil, err
+	}
+	s, err := app.SettingsFor(c.Context(), work)
+	if err = errors.Join(err, applyFlags(c, s)); err != nil {
+		work.Close()
+	}
+	return work, s, err
 }
 
 // claimOut makes sure of the out folder before any money is spent, and keeps its files out of the change.

@@ -35,13 +35,17 @@ func settingFlags(c *cobra.Command, names ...string) {
 // settings are those of the repo at root, under the command's flags.
 func settings(c *cobra.Command, root string) (*config.Config, error) {
 	s, err := config.ForRepo(root)
+	return s, errors.Join(err, applyFlags(c, s))
+}
+
+func applyFlags(c *cobra.Command, s *config.Config) (err error) {
 	for _, key := range config.Keys {
 		if f := c.Flags().Lookup(strings.ReplaceAll(key.Name, "_", "-")); f != nil && f.Changed && f.Annotations["setting"] != nil {
 			err = errors.Join(err, s.Set(key.Name, f.Value.String(), "--"+f.Name))
 		}
 	}
 	_, unknown := app.Checks(s)
-	return s, errors.Join(err, unknown)
+	return errors.Join(err, unknown)
 }
 
 // target is the flags that say what to review.

@@ -91,7 +91,9 @@ func TestTheReviewPage(t *testing.T) {
 	flagAdmin(w, 7, "The check is always true, so everyone is an admin. "+markup)
 	w.Answer("context", repotest.Finding("notes.unknown", 1, "wide", "This line is too wide."))
 	w.Script("verify", `id=$(grep -o 'c[12][^}]*always true' "$1" | cut -c1-2)
-echo '{"verdicts":[{"id":"'$id'","verdict":"confirmed","same_as":"","reason":"No gateway checks it.","proof":null,"comment":{"path":"auth.py","line":6,"quote":"The gateway rejects"}}]}'`)
+echo '{"verdicts":[{"id":"'$id'","verdict":"confirmed","same_as":"","reason":"No gateway checks it.","proof":null}]}'`)
+	w.Script("divergence", `id=$(grep -o 'c[0-9]\\",\\"path\\":\\"auth.py' "$1" | head -c 2)
+echo '{"comments":[{"id":"'$id'","path":"auth.py","line":6,"quote":"The gateway rejects"}]}'`)
 	html := w.Must(w.CLI("review", "--format", "html"))
 	w.Sh("rm auth.py")
 	if last := w.Must(w.CLI("last", "--format", "html")); last != html {

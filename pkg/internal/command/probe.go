@@ -65,15 +65,12 @@ func (a *App) probesCommand() *cobra.Command {
 
 func (a *App) probes(c *cobra.Command, args []string, o *probeOptions) error {
 	ctx := c.Context()
-	write, failOn, s, err := a.readOptions(c, &o.reviewOptions)
+	write, failOn, err := a.readOptions(&o.reviewOptions)
+	work, s, err := o.loadWithSettings(c, args, err)
 	if err != nil {
 		return err
 	}
 	failOn = cmp.Or(failOn, review.High)
-	work, err := o.load(ctx, c, args)
-	if err != nil {
-		return err
-	}
 	defer work.Close()
 	var measure probes.Measure
 	if c.Flags().Changed("coverage") {

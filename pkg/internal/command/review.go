@@ -4,10 +4,12 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"strings"
 
 	"github.com/spf13/cobra"
 
 	"blind-review/pkg/internal/app"
+	"blind-review/pkg/internal/change"
 	"blind-review/pkg/internal/ledger"
 	"blind-review/pkg/internal/ledger/outdir"
 	"blind-review/pkg/internal/review"
@@ -34,6 +36,7 @@ func (a *App) reviewCommand() *cobra.Command {
 	settingFlags(c, "model", "effort", "checks", "mechanical", "control", "reviewer", "timeout")
 	c.Flags().StringVar(&o.out, "out", "", "also write the report, units and relayed requests to `DIR`")
 	c.Flags().StringVar(&o.failOn, "fail-on", "", "exit 1 on a finding of this `SEVERITY` or above: high, medium or low")
+	c.Flags().StringVar(&o.request, "request", "", "what was asked for, as `TEXT` that the change is held to")
 	c.Flags().BoolVar(&o.dryRun, "dry-run", false, "print what each reviewer would be sent, and send nothing")
 	c.Flags().BoolVar(&o.sidecar, "sidecar", false, "log the pair, say one line, and fail no gate")
 	c.Flags().IntVar(&o.jobs, "jobs", 4, "reviewer calls to run at once")
@@ -41,18 +44,15 @@ func (a *App) reviewCommand() *cobra.Command {
 }
 
 func (a *App) review(c *cobra.Command, args []string, o *reviewOptions) error {
-	write, failOn, s, err := a.readOptions(c, o)
-	if err != nil {
-		return err
-	}
-	if o.sidecar {
-		s.Checks, failOn = ledger.WithPair(s.Checks), ""
-	}
-	work, err := o.load(c.Context(), c, args)
+	write, failOn, err := a.readOptions(o)
+	work, s, err := o.loadWithSettings(c, args, err)
 	if err != nil {
 		return err
 	}
 	defer work.Close()
+	if o.sidecar {
+		s.Checks, failOn = ledger.WithPair(s.Checks), ""
+	}
 	if s.Mechanical && !work.Whole && work.HeadSHA == "" {
 		return errors.New("HEAD is not a commit, which --mechanical needs; commit something first, or leave the flag out")
 	}
@@ -60,6 +60,13 @@ func (a *App) review(c *cobra.Command, args []string, o *reviewOptions) error {
 		if err := claimOut(o.out, work, s.Mechanical); err != nil {
 			return err
 		}
+	}
+	work.ReadCommits(c.Context())
+	if strings.TrimSpace(o.request) != "" {
+		if !s.SendConversation {
+			return errors.New("send_conversation is off, so --request would not be sent; leave the flag out, or turn the setting on")
+		}
+		work.Words.Prompts = []change.Prompt{{Text: o.request}}
 	}
 	job := app.Job{Change: work, Settings: s, Session: sessionID(), Out: o.out, Jobs: o.jobs}
 	if o.dryRun {

@@ -39,23 +39,24 @@ const Inherit = "inherit"
 
 // Config is the settings in force.
 type Config struct {
-	Mode           Mode
-	Checks         []string
-	Mechanical     bool
-	Control        bool
-	BlockOn        string
-	Model          string
-	Effort         string
-	Reviewer       string
-	Command        []string
-	Timeout        time.Duration
-	BudgetUSD      float64
-	DailyBudgetUSD float64
-	Exclude        []string
-	Guidance       string
-	TypesOn        string
-	Browser        string
-	VisualAllow    []string
+	Mode             Mode
+	Checks           []string
+	Mechanical       bool
+	Control          bool
+	BlockOn          string
+	Model            string
+	Effort           string
+	Reviewer         string
+	Command          []string
+	Timeout          time.Duration
+	BudgetUSD        float64
+	DailyBudgetUSD   float64
+	Exclude          []string
+	Guidance         string
+	SendConversation bool
+	TypesOn          string
+	Browser          string
+	VisualAllow      []string
 
 	AgentModel string // the running agent's, if a hook was told
 
@@ -67,7 +68,7 @@ type Config struct {
 func Default() *Config {
 	return &Config{
 		Mode: Block, Checks: []string{"pair"}, BlockOn: "medium", Model: "sonnet", Effort: "medium", Reviewer: "claude",
-		Timeout: 240 * time.Second, BudgetUSD: 2, DailyBudgetUSD: 20, TypesOn: "stop", Origin: map[string]string{},
+		Timeout: 240 * time.Second, BudgetUSD: 2, DailyBudgetUSD: 20, TypesOn: "stop", SendConversation: true, Origin: map[string]string{},
 	}
 }
 

@@ -37,6 +37,8 @@ var Keys = []*Key{
 	budget("daily_budget_usd", "limit for one day", func(c *Config) *float64 { return &c.DailyBudgetUSD }),
 	key("exclude", "globs of files never to review", func(c *Config) *[]string { return &c.Exclude }, globs),
 	key("guidance", "extra checklist text for both passes", func(c *Config) *string { return &c.Guidance }, plainText),
+	key("send_conversation", "send your request, the commands run and the agent's closing message",
+		func(c *Config) *bool { return &c.SendConversation }, boolean).repoMayOnly(func(_, after *Config) bool { return !after.SendConversation }),
 	key("types_on", "when the types check runs: stop or edit", func(c *Config) *string { return &c.TypesOn }, oneOf("stop", "edit")),
 	key("browser", "Chromium for the visual critic, if not on PATH", func(c *Config) *string { return &c.Browser }, plainText).userOnly(),
 	key("visual_allow", "hosts and folders beyond loopback and the repo that may be captured",
@@ -64,8 +66,10 @@ func key[T any](name, doc string, field func(*Config) *T, parse func(gjson.Resul
 	}
 }
 
-func (k *Key) userOnly() *Key {
-	k.repoMay = func(_, _ *Config) bool { return false }
+func (k *Key) userOnly() *Key { return k.repoMayOnly(func(_, _ *Config) bool { return false }) }
+
+func (k *Key) repoMayOnly(may func(before, after *Config) bool) *Key {
+	k.repoMay = may
 	return k
 }
 

@@ -162,15 +162,15 @@ func TestALargeFileShowsTheEnclosingDeclaration(t *testing.T) {
 
 func TestALargeChangeIsSplitWithSourceFirst(t *testing.T) {
 	s := selected(t,
-		change.File{Path: "a.json", Head: []byte("[\n" + strings.Repeat("1234567,\n", 6000) + "0]\n")},
-		change.File{Path: "b.py", Head: []byte(functions(300))},
+		change.File{Path: "a.json", Head: []byte("[\n" + strings.Repeat("1234567,\n", 15000) + "0]\n")},
+		change.File{Path: "b.py", Head: []byte(functions(750))},
 		change.File{Path: "z.py", Head: []byte("z = 1\n")})
 	pages, left := pagesOf(s, Stripped, 3)
 	all := ""
 	for _, p := range pages {
 		all += p.Text
 	}
-	if len(pages) != 3 || len(left) != 1 || left[0].Path != "a.json" || strings.Count(all, "\n+") != 300*13+1 {
+	if len(pages) != 3 || len(left) != 1 || left[0].Path != "a.json" || strings.Count(all, "\n+") != 750*13+1 {
 		t.Errorf("%d pages with %d rows, and %d files left", len(pages), strings.Count(all, "\n+"), len(left))
 	}
 }
@@ -235,5 +235,32 @@ func TestANotebookIsReadAsJupyterReadsIt(t *testing.T) {
 		`{"cell_type":"code","cell_type":"markdown","source":"prose"},{"cell_type":"raw","cell_type":"code","source":"too()"}]}`))
 	if err != nil || strings.Join(text.Lines, "|") != "runs()||too()|" {
 		t.Errorf("got %+v, %v", text, err)
+	}
+}
+
+func TestLogicIsSentBeforeTestsDeletionsAndData(t *testing.T) {
+	s := selected(t,
+		change.File{Path: "a.json", Head: []byte("[1]\n")}, change.File{Path: "gone.py", Base: []byte("x = 1\n")},
+		change.File{Path: "test_a.py", Head: []byte("y = 2\n")}, change.File{Path: "z.py", Head: []byte(functions(50))},
+		change.File{Path: "bundle.js", Head: []byte(strings.Repeat("function f(a){return a+1};", 400))})
+	var order []string
+	for _, f := range s.Files {
+		order = append(order, f.Path)
+	}
+	if got := strings.Join(order, " "); got != "z.py test_a.py gone.py a.json" || s.Exempt["bundle.js"] != change.Minified {
+		t.Errorf("sent %s; exempt %v", got, s.Exempt)
+	}
+}
+
+func TestARepeatedEditIsShownOnce(t *testing.T) {
+	var files []change.File
+	for i := range 6 {
+		files = append(files, edited(fmt.Sprintf("m%d.py", i), fmt.Sprintf("v%d = fetch(%[1]d)\n", i), fmt.Sprintf("v%d = load(%[1]d)\n", i)))
+	}
+	s := selected(t, append(files, edited("odd.py", "w = fetch(1)\n", "w = load(-1)\n"))...)
+	pages, left := pagesOf(s, Stripped, 1)
+	text := pages[0].Text
+	if len(left) > 0 || len(pages[0].Files) != 7 || strings.Count(text, "= load(") != 2 || !strings.Contains(text, "w = load(-1)") || !strings.Contains(text, "  m5.py:1\n") {
+		t.Errorf("%d files left, and:\n%s", len(left), text)
 	}
 }

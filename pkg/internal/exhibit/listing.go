@@ -11,9 +11,9 @@ import (
 )
 
 const (
-	pageSize    = 48_000 // characters of listing in one call
-	longContext = 300    // an unchanged line is cut at this length
-	longRow     = 20_000 // bytes; of a longer changed line, only the two ends are shown
+	pageSize    = 120_000 // characters of listing in one call
+	longContext = 300     // an unchanged line is cut at this length
+	longRow     = 20_000  // bytes; of a longer changed line, only the two ends are shown
 	rowEnd      = 2_000
 	elision     = "...\n"
 	cutShort    = "... the rest of this file's change did not fit, and is not shown\n"
@@ -23,7 +23,8 @@ const (
 type entry struct {
 	Row
 	text      string
-	commented string // the same with its prose put back
+	commented string       // the same with its prose put back
+	covers    *source.File // a file that it stands for, whose edits are shown above it
 }
 
 func note(text string) entry { return entry{text: text, commented: text} }
@@ -104,7 +105,7 @@ func strippedListing(f *source.File) []entry {
 			prose(r.Line+1, len(t.Lines)+1)
 		}
 		row := newRow(mark, r.Line, r.Text)
-		return entry{row, row.String(), b.String()}
+		return entry{Row: row, text: row.String(), commented: b.String()}
 	})
 }
 
@@ -146,17 +147,19 @@ type Place struct {
 	Line int
 }
 
-// Around is the part of the file's full listing near the given places.
+// Around is the part of a file's stripped listing near the given places. It is empty if the file cannot be stripped.
 func (s *Set) Around(f *source.File, places []Place) string {
 	const reach = 12
-	entries := fullListing(f)
+	if f.Unstripped() != nil || !f.ChangesCode() {
+		return ""
+	}
+	entries := strippedListing(f)
 	keep := make([]bool, len(entries))
 	for i, e := range entries {
-		at := Place{"+", e.Line}
-		if e.Mark == '-' {
-			at.Side = "-"
+		near := func(at Place) bool {
+			return e.Line > 0 && (at.Side == "-") == (e.Mark == '-') && max(at.Line-e.Line, e.Line-at.Line) <= 2
 		}
-		if slices.Contains(places, at) {
+		if slices.ContainsFunc(places, near) {
 			for j := max(0, i-reach); j < min(len(entries), i+reach+1); j++ {
 				keep[j] = true
 			}
@@ -171,4 +174,14 @@ func (s *Set) Around(f *source.File, places []Place) string {
 		}
 	}
 	return heading(f, s.whole) + b.String()
+}
+
+// Excerpt is lines of a text as written, from one number to another.
+func Excerpt(path string, t *source.Text, from, to int) string {
+	var b strings.Builder
+	b.WriteString("=== " + inert.Code(path) + "\n")
+	for n := max(from, 1); n <= min(to, len(t.Lines)); n++ {
+		b.WriteString(format(' ', n, t.Lines[n-1]))
+	}
+	return b.String()
 }

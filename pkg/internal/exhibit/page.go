@@ -50,7 +50,11 @@ func (s *Set) Pages(form Form, files []*source.File, limit int) (pages []Page, l
 	if form.ByFile() {
 		return units(files, limit, form == CommentedUnits)
 	}
-	sheets, left := layOut(files, limit, listing)
+	files, repeats := withoutRepeats(files, form == Full)
+	sheets, left := layOut(files, limit, func(f *source.File) []entry { return append(listing(f), repeatList(repeats[f])...) })
+	for _, f := range left {
+		left = append(left, repeats[f]...)
+	}
 	for _, sheet := range sheets {
 		pages = append(pages, s.page(sheet, form == Commented))
 	}
@@ -68,6 +72,9 @@ func (s *Set) page(sheet []section, commented bool) Page {
 				text.WriteString(e.commented)
 			} else {
 				text.WriteString(e.text)
+			}
+			if e.covers != nil {
+				page.Files = append(page.Files, e.covers)
 			}
 			if e.Line > 0 {
 				page.Rows[part.file] = append(page.Rows[part.file], e.Row)
@@ -91,7 +98,7 @@ func layOut(files []*source.File, limit int, listing func(*source.File) []entry)
 	var used []int
 	var waiting [][]section
 	for _, f := range files {
-		isSource, losesCode := rank(f) == 0, losesCode(f)
+		isSource, losesCode := isCode(f), losesCode(f)
 		if losesCode {
 			left = append(left, f)
 			if !isSource {

@@ -6,9 +6,9 @@ import (
 )
 
 const (
-	wholeFile  = 6000 // characters; a file no longer than this is shown whole
-	wholeBlock = 150  // rows; a longer declaration is shown only near the change
-	nearby     = 25
+	wholeFile  = 1500 // characters; a file no longer than this is shown whole
+	wholeBlock = 30   // rows; a longer declaration is shown only near the change
+	nearby     = 6
 	margin     = 3
 )
 

@@ -42,13 +42,13 @@ func Unit(f *source.File, n int) Page {
 // units makes at most limit units, numbered in path order, and returns the files that did not fit whole.
 // A source file that is too long gets a unit of its first rows, if the others leave a call for it.
 func units(files []*source.File, limit int, commented bool) (pages []Page, left []*source.File) {
-	const unitSize = 2 * pageSize
+	const unitSize = 96_000
 	var chosen, waiting []*source.File
 	for _, f := range files {
 		switch {
 		case len(chosen) < limit && editSize(f) <= unitSize && !losesCode(f):
 			chosen = append(chosen, f)
-		case rank(f) == 0:
+		case isCode(f):
 			left, waiting = append(left, f), append(waiting, f)
 		default:
 			left = append(left, f)
@@ -137,6 +137,6 @@ func rowSize(r source.Row) int {
 // losesCode reports whether cutting the long rows hides more than the inside of a literal in source code.
 func losesCode(f *source.File) bool {
 	return slices.ContainsFunc(f.ChangedRows(), func(r source.Row) bool {
-		return len(r.Text) > longRow && (rank(f) > 0 || len(r.Text)-r.Quoted > rowEnd)
+		return len(r.Text) > longRow && (!isCode(f) || len(r.Text)-r.Quoted > rowEnd)
 	})
 }

@@ -21,7 +21,7 @@ var reviewPage = sync.OnceValue(func() *template.Template {
 	return Page(reviewText, template.FuncMap{
 		"line": func(s string) string { return inert.Line(s, maxField) }, "code": inert.Code, "split": splitProse,
 		"headline": headline, "scope": scope, "place": place, "standing": standing, "id": shortID, "authorship": authorship,
-		"gap": gapReason, "exempt": exemptLines, "cost": cost, "control": controlLine, "caveat": func() string { return caveat },
+		"gap": gapReason, "exempt": exemptLines, "notes": notes, "refutation": refutation, "cost": cost, "control": controlLine, "caveat": func() string { return caveat },
 		"png": func(path string) template.URL {
 			data, _ := os.ReadFile(path) // if it has been swept, its alternative text shows
 			return template.URL("data:image/png;base64," + base64.StdEncoding.EncodeToString(data))

@@ -38,8 +38,8 @@ func MarkdownWithin(r *review.Result, limit int) string {
 	list("Needed no review", len(exempted), func(i int) string { return inert.Markdown(exempted[i], maxField) })
 	list("Refuted from code", len(r.Refuted), func(i int) string {
 		f := r.Refuted[i]
-		return fmt.Sprintf("%s: %s Refuted by %s: %s", inert.Span(place(f)), inert.Markdown(f.Claim, 200),
-			inert.Span(fmt.Sprintf("%s:%d", f.Proof.Path, f.Proof.Line)), inert.Span(inert.Line(f.Proof.Quote, 160)))
+		return fmt.Sprintf("%s: %s Refuted by %s: %s Verifier: %s", inert.Span(place(f)), inert.Markdown(f.Claim, 200),
+			inert.Span(refutation(f)), inert.Span(inert.Line(f.Proof.Quote, 160)), inert.Markdown(f.Reason, 400))
 	})
 	if line := controlLine(r); line != "" {
 		fmt.Fprintf(&foot, "\n%s\n", inert.Markdown(line, 400))
@@ -48,7 +48,7 @@ func MarkdownWithin(r *review.Result, limit int) string {
 		f := r.Advisory[i]
 		return fmt.Sprintf("%s %s (%s): %s", f.Severity, inert.Span(place(f)), standing(f), inert.Markdown(f.Claim, 200))
 	})
-	for _, warning := range r.Warnings {
+	for _, warning := range notes(r) {
 		fmt.Fprintf(&foot, "\nNote: %s\n", inert.Markdown(warning, 500))
 	}
 	fmt.Fprintf(&foot, "\n%s\n", cost(r))

@@ -89,10 +89,10 @@ func sarifResult(f review.Finding, rule int) node {
 func sarifInvocation(r *review.Result) node {
 	nothingToDo := r.State == review.Skipped && !slices.ContainsFunc(r.Passes, func(p review.Outcome) bool { return p.State == review.Failed })
 	whole := (r.State == review.Reviewed || nothingToDo && len(r.Files) == 0) && !r.Unfinished
-	notes := []node{}
+	told := []node{}
 	note := func(level, text string) node {
-		notes = append(notes, node{"level": level, "message": sarifText(text)})
-		return notes[len(notes)-1]
+		told = append(told, node{"level": level, "message": sarifText(text)})
+		return told[len(told)-1]
 	}
 	if !whole {
 		note("error", headline(r))
@@ -105,10 +105,10 @@ func sarifInvocation(r *review.Result) node {
 	for _, line := range exemptLines(r) {
 		note("note", "Needed no review ("+line+")")
 	}
-	for _, warning := range r.Warnings {
+	for _, warning := range notes(r) {
 		note("warning", warning)
 	}
-	return node{"executionSuccessful": whole, "toolExecutionNotifications": notes}
+	return node{"executionSuccessful": whole, "toolExecutionNotifications": told}
 }
 
 // sarifLocation is a line of a file, or the whole file if line is 0. The repo's own place on disk stays out of the log.

@@ -106,7 +106,8 @@ func TestReviewdogReadsOurSARIF(t *testing.T) {
 		want[path], claims = "2", append(claims, gjson.Get(repotest.Finding(path, 2, "x = items[0]", "it may be empty"), "findings.0").Raw)
 	}
 	w.Answer("blind", `{"findings":[`+strings.Join(claims, ",")+`]}`)
-	w.Answer("verify", `{"verdicts":[{"id":"c1","verdict":"confirmed","reason":"r","comment":{"path":"100%.py","line":1,"quote":"# never empty"}}]}`)
+	w.Answer("verify", `{"verdicts":[{"id":"c1","verdict":"confirmed","reason":"r"}]}`)
+	w.Answer("divergence", `{"comments":[{"id":"c1","path":"100%.py","line":1,"quote":"# never empty"}]}`)
 	reviewed := w.CLI("review", "--format", "sarif", "--fail-on", "high")
 	if reviewed.Status != 1 || w.Must(w.CLI("last", "--format", "sarif")) != reviewed.Stdout {
 		t.Fatalf("want exit status 1, and the same log from last: %+v", reviewed)

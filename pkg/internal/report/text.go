@@ -41,8 +41,8 @@ func Text(w io.Writer, r *review.Result) error {
 		b.WriteString("\nRefuted from code:\n")
 	}
 	for _, f := range r.Refuted {
-		fmt.Fprintf(&b, "  %s: %s\n    by %s:%d | %s\n", inert.Code(place(f)), inert.Line(f.Claim, 200),
-			inert.Code(f.Proof.Path), f.Proof.Line, inert.Line(f.Proof.Quote, 160))
+		fmt.Fprintf(&b, "  %s: %s\n    by %s | %s\n    Verifier: %s\n", inert.Code(place(f)), inert.Line(f.Claim, 200),
+			inert.Code(refutation(f)), inert.Line(f.Proof.Quote, 160), inert.Line(f.Reason, 400))
 	}
 	if line := controlLine(r); line != "" {
 		fmt.Fprintf(&b, "\n%s\n", inert.Line(line, maxField))
@@ -60,7 +60,7 @@ func Text(w io.Writer, r *review.Result) error {
 		fmt.Fprintf(&b, "\nNeeded no review:\n  %s\n", strings.Join(lines, "\n  "))
 	}
 	b.WriteString("\n")
-	for _, warning := range r.Warnings {
+	for _, warning := range notes(r) {
 		fmt.Fprintf(&b, "Note: %s\n", inert.Line(warning, maxField))
 	}
 	fmt.Fprintf(&b, "%s\n%s\n", cost(r), paint(caveat, color.Faint))

@@ -87,12 +87,47 @@ func authorship(c *review.Comment) string {
 type detail struct{ label, text string }
 
 func details(f review.Finding) (list []detail) {
-	for _, d := range []detail{{"Why no line", f.WholeFile}, {"Evidence", f.Evidence}, {"Assumes", f.Assumption}, {"Verifier", f.Reason}} {
+	if f.Against != nil {
+		list = append(list, detail{AgainstLabel(f.Against), f.Against.Quote})
+	}
+	for _, d := range []detail{{"You asked", f.RequestQuote}, {"Why no line", f.WholeFile}, {"Evidence", f.Evidence}, {"Assumes", f.Assumption}, {"Verifier", f.Reason}} {
 		if d.text != "" {
 			list = append(list, d)
 		}
 	}
 	return list
+}
+
+// AgainstLabel says whose words a finding is against.
+func AgainstLabel(a *review.Against) string {
+	switch a.Source {
+	case review.FromRequest:
+		return "Against the request"
+	case review.FromRule:
+		return "Against a project rule"
+	}
+	return "Against the author's own account"
+}
+
+// refutation says what refuted a finding.
+func refutation(f review.Finding) string {
+	at := fmt.Sprintf("%s:%d", f.Proof.Path, f.Proof.Line)
+	if f.Proof.Side == "-" {
+		at += " (removed line)"
+	}
+	return at
+}
+
+// notes are the review's warnings, and a count of the claims that were about no real place.
+func notes(r *review.Result) []string {
+	dropped := 0
+	for _, p := range r.Passes {
+		dropped += p.Dropped
+	}
+	if dropped == 0 {
+		return r.Warnings
+	}
+	return append(slices.Clone(r.Warnings), Count(dropped, "claim")+" named no line that could be found, and got dropped; `blind-review last --sent --format json` has the answers.")
 }
 
 // excerpt is the flagged code, under the comment that it contradicts if there is one.
@@ -166,7 +201,7 @@ var payers = map[reviewer.Payer]string{
 func controlLine(r *review.Result) string {
 	for _, p := range r.Passes {
 		if p.Name == pair.Control && p.State == review.Ran {
-			return "Control arm (comments left in, no tools; never blocks): " + Count(len(r.Advisory), "claim")
+			return "Control arm (comments left in; never blocks): " + Count(len(r.Advisory), "claim")
 		} else if p.Name == pair.Control {
 			return fmt.Sprintf("Control arm: %s %s", p.State, p.Reason)
 		}

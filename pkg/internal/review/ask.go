@@ -80,16 +80,3 @@ func (r *Review) Find(ctx context.Context, calls []*Call) []*Located {
 	}
 	return r.locateAll(context.WithoutCancel(ctx), calls)
 }
-
-// FindAndVerify is Find, followed by the verifier's ruling on the claims. A quarter of the review's time is kept for that.
-func (r *Review) FindAndVerify(ctx context.Context, calls []*Call) []*Located {
-	deadline, _ := ctx.Deadline()
-	finding, cancel := context.WithDeadlineCause(ctx, deadline.Add(-r.Settings.Timeout/4), timeout(r.Settings.Timeout))
-	defer cancel()
-	claims := r.Find(finding, calls)
-	r.outcome(Verifier)
-	if len(claims) > 0 && !slices.ContainsFunc(calls, func(c *Call) bool { return errors.Is(c.Err, reviewer.ErrWaiting) }) {
-		r.verify(ctx, claims)
-	}
-	return claims
-}

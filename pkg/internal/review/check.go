@@ -34,6 +34,8 @@ type Pass struct {
 	Schema     string                      // of its answer, if that is not FindingsSchema
 	Brief      func([]*source.File) string // if set, what it is told beside a listing of these files
 	WholeFiles bool                        // a claim on line 0 is about the whole file
+	// AboutWords, if set, has the pass sent the request, rules, commands and closing message, and then this.
+	AboutWords string
 	// Admit, if set, may amend a claim whose place exists, and reports whether to keep it.
 	Admit func(context.Context, *Located) bool
 }
@@ -69,6 +71,7 @@ type Review struct {
 	gaps     []gap
 	listed   bool // some pass is sent the change's code
 	texts    map[string]*source.Text
+	words    *words
 }
 
 // Report adds findings to the result. One without a bucket gets the name of its check.

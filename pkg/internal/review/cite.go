@@ -9,41 +9,52 @@ import (
 	"blind-review/pkg/internal/source"
 )
 
-// cite finds a verifier's quote in the tree.
-func (r *Review) cite(c *citation) (name string, t *source.Text, q source.Quotation) {
-	if c != nil {
-		name = r.relative(c.Path)
-		t = r.text(name)
-		if t != nil && !change.IsDoc(name, r.tree.Read(name)) {
-			q, _ = t.Locate(c.Quote, int(c.Line), lineTolerance)
-		}
-	}
-	return name, t, q
-}
-
-// proof accepts a quote only if it is there and says something in code.
-func (r *Review) proof(c *citation) *Quote {
-	name, t, q := r.cite(c)
-	if q.Proves == 0 {
+// proof accepts a quote only if it says something in code: in the tree, or on a line that the change removed.
+func (r *Review) proof(c *Citation) *Quote {
+	if c == nil {
 		return nil
 	}
-	return &Quote{name, q.Proves, inert.Cut(strings.TrimSpace(t.Code[q.Proves-1]), maxText)}
+	name, file := named(r.Set.Files, r.relative(c.Path))
+	if change.IsDoc(name, nil) {
+		return nil
+	}
+	if t := r.text(name); t != nil {
+		if q, _ := find(t, c.Quote, int(c.Line)); q.Proves > 0 {
+			return &Quote{Path: name, Line: q.Proves, Quote: inert.Cut(strings.TrimSpace(t.Code[q.Proves-1]), maxText)}
+		}
+	}
+	if file != nil && file.Old != nil {
+		if q, _ := find(file.Old, c.Quote, int(c.Line)); q.Proves > 0 && file.Changed("-", q.Proves) {
+			return &Quote{Path: name, Side: "-", Line: q.Proves, Quote: inert.Cut(strings.TrimSpace(file.Old.Code[q.Proves-1]), maxText)}
+		}
+	}
+	return nil
 }
 
-// comment accepts a quote only if it is a real comment, and returns the file's own words.
-func (r *Review) comment(c *citation) *Comment {
-	name, t, q := r.cite(c)
+// find looks for a quote near a line, and else anywhere that leaves no doubt.
+func find(t *source.Text, quote string, line int) (source.Quotation, bool) {
+	if q, ok := t.Locate(quote, line, lineTolerance); ok {
+		return q, true
+	}
+	return t.LocateOnly(quote)
+}
+
+// Comment accepts a quote only if it is a real comment, and returns the file's own words.
+func (r *Review) Comment(c Citation) *Comment {
+	name := r.relative(c.Path)
+	t := r.text(name)
+	if t == nil || change.IsDoc(name, nil) {
+		return nil
+	}
+	q, _ := find(t, c.Quote, int(c.Line))
 	if !hasWord(q.Prose) || strings.TrimSpace(t.Prose[q.Line-1]) == "" {
 		return nil
 	}
-	found := &Comment{Quote: Quote{name, q.Line, inert.Cut(strings.TrimSpace(t.Prose[q.Line-1]), maxText)}}
 	file := r.Set.File(name)
-	if changed := r.Change.File(name); file == nil && changed != nil { // only its prose changed
-		before, _ := source.Read(name, changed.Base)
-		file = &source.File{Old: before, New: t}
+	return &Comment{
+		Quote: Quote{Path: name, Line: q.Line, Quote: inert.Cut(strings.TrimSpace(t.Prose[q.Line-1]), maxText)},
+		New:   file != nil && !r.Change.Whole && file.Wrote(q.Line),
 	}
-	found.New = file != nil && !r.Change.Whole && file.Wrote(q.Line)
-	return found
 }
 
 func hasWord(s string) bool {

@@ -10,7 +10,7 @@ type Gate struct {
 // Blocks reports whether the finding should stop a turn or a merge.
 func (g Gate) Blocks(f Finding) bool {
 	switch {
-	case f.Verdict == Refuted || f.Dismissed || g.Known != nil && g.Known(f):
+	case f.Verdict == Refuted || f.Verdict == Requested || f.Dismissed || g.Known != nil && g.Known(f):
 		return false
 	case f.Suggestion && g.Suggestions:
 		return true

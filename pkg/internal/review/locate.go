@@ -8,7 +8,6 @@ import (
 	"slices"
 	"strings"
 
-	"blind-review/pkg/internal/access"
 	"blind-review/pkg/internal/base/inert"
 	"blind-review/pkg/internal/base/store"
 	"blind-review/pkg/internal/change"
@@ -24,12 +23,12 @@ const (
 type Located struct {
 	Finding
 	Pass   *Pass
+	Label  string   // as later passes know it
 	Quoted bool     // its quote was found there
 	Ruled  bool     // the verifier has ruled on it, and so has said which claim it repeats
 	SameAs *Located // that claim, if any
 
-	id    string // as the verifier knows it
-	cited bool   // the verifier offered a proof, sound or not
+	text string // the words that it is about, where the code-only view lacks them
 }
 
 func (r *Review) locateAll(ctx context.Context, calls []*Call) (claims []*Located) {
@@ -58,31 +57,15 @@ func (r *Review) locateAll(ctx context.Context, calls []*Call) (claims []*Locate
 
 // locate returns nil for a claim that is about no real place.
 func (r *Review) locate(call *Call, c Claim) *Located {
-	name, file := r.unblind(call, c.Path)
-	wholeFile := c.Line == 0 && call.Pass.WholeFiles
-	var text *source.Text
-	switch {
-	case file != nil:
-		if wholeFile && file.New != nil {
-			c.Side = "+"
-		} else if wholeFile {
-			c.Side = "-"
-		}
-		text = file.Side(c.Side)
-	case call.Pass.Tree != access.Nothing && c.Side == "+": // a change can break code that it does not touch
-		text = r.text(name)
+	var against *Against
+	if call.Pass.AboutWords != "" {
+		against = r.words.check(c.Against)
 	}
-	if text == nil || strings.TrimSpace(c.Claim) == "" {
-		return nil
+	at := r.placeOf(call, c)
+	if at.text == nil && against != nil { // what is missing or untrue may have no line of its own
+		at = firstChanged(call.Page.Files[0])
 	}
-	line := int(c.Line)
-	q, quoted := text.Locate(c.Quote, line, lineTolerance)
-	if wholeFile {
-		line, quoted = firstChanged(file, c.Side), false
-	} else if quoted {
-		line = q.Line
-	}
-	if line < 1 || line > len(text.Lines) {
+	if at.text == nil || strings.TrimSpace(c.Claim) == "" {
 		return nil
 	}
 	if c.Severity == High && strings.TrimSpace(c.Evidence) == "" {
@@ -90,32 +73,33 @@ func (r *Review) locate(call *Call, c Claim) *Located {
 	}
 	bounded := func(s string) string { return inert.Cut(strings.TrimSpace(s), maxText) }
 	f := Finding{
-		Path: name, Side: c.Side, Line: line, Code: inert.Cut(text.Lines[line-1], maxText),
+		Path: at.path, Side: at.side, Line: at.Line, Code: inert.Cut(at.text.Lines[at.Line-1], maxText),
 		Severity: c.Severity, Confidence: c.Confidence, Category: inert.Line(strings.ToLower(c.Category), 64),
-		Claim: bounded(c.Claim), Evidence: bounded(c.Evidence), Assumption: bounded(c.Assumption),
-		Passes: []string{call.Pass.Name}, Verdict: Unverified,
-		Fingerprint: text.Anchor(line).Fingerprint(name, c.Side), unitHash: store.Sum(call.Page.Text),
+		Claim: bounded(c.Claim), Evidence: bounded(c.Evidence), Assumption: bounded(c.Assumption), Against: against,
+		Passes: []string{call.Pass.Name}, Verdict: Unverified, Text: at.text, After: r.text(at.path),
+		Fingerprint: at.text.Anchor(at.Line).Fingerprint(at.path, at.side), unitHash: store.Sum(call.Page.Text),
 	}
-	if wholeFile {
+	if c.Line == 0 && call.Pass.WholeFiles {
 		f.WholeFile = cmp.Or(bounded(c.Quote), "no one line is at fault")
 	}
 	if call.Page.Label == "" { // two passes may say the same of one listing, and each needs an id
 		f.unitHash = store.Sum(call.Pass.Name + f.unitHash)
 	}
-	f.Text, f.After = text, r.text(name)
-	return &Located{Finding: f, Pass: call.Pass, Quoted: quoted}
+	return &Located{Finding: f, Pass: call.Pass, Quoted: at.quoted, text: r.wordsAt(at, c.Quote)}
 }
 
-// unblind turns the path in an answer into a real one, and finds its file if the reviewer was shown it.
-func (r *Review) unblind(call *Call, name string) (string, *source.File) {
-	files := call.Page.Files
-	if call.Page.Label != "" {
-		return files[0].Path, files[0] // the reviewer saw one file, whatever it calls it
+// wordsAt is the quote of a claim that is about text which the code-only view lacks. A comment beside changed code is not that.
+func (r *Review) wordsAt(at place, quote string) string {
+	file := r.Set.File(at.path)
+	switch {
+	case !at.quoted:
+		return ""
+	case at.text.Err != nil || change.IsDoc(at.path, nil):
+		return quote
+	case hasWord(at.Prose) && (at.Proves == 0 || file != nil && at.side == "+" && !file.Changed("+", at.Line) && file.Wrote(at.Line)):
+		return strings.TrimSpace(at.text.Prose[at.Line-1])
 	}
-	if call.Pass.Tree != access.Nothing {
-		files = r.Set.Listed()
-	}
-	return named(files, r.relative(name))
+	return ""
 }
 
 // named finds a file by any of the ways in which a listing may have led a reviewer to write its path.
@@ -155,16 +139,6 @@ func (r *Review) text(name string) *source.Text {
 		r.texts[name] = t
 	}
 	return t
-}
-
-// firstChanged is the line that stands for a whole file. File is nil if the change left it alone.
-func firstChanged(file *source.File, side string) int {
-	if file != nil && side == "+" {
-		for line := range file.Added() {
-			return line
-		}
-	}
-	return 1
 }
 
 // HasLine reports whether a path in a reviewer's words has such a line, after the change or else before it.

@@ -44,6 +44,7 @@ const (
 	Unverified Verdict = "unverified"
 	Unsure     Verdict = "unsure"
 	Refuted    Verdict = "refuted"
+	Requested  Verdict = "requested" // the user asked for it
 )
 
 // Result is a whole review. Its JSON is the public report.
@@ -97,28 +98,30 @@ type Outcome struct {
 
 // Finding is a defect whose place has been checked.
 type Finding struct {
-	ID          string   `json:"id"`
-	Bucket      string   `json:"bucket"`
-	Path        string   `json:"path"`
-	Side        string   `json:"side"`
-	Line        int      `json:"line"`
-	Code        string   `json:"code"`                 // that line as written
-	WholeFile   string   `json:"whole_file,omitempty"` // why a probe's finding is about the file; Line is then its first changed line
-	Rule        string   `json:"rule,omitempty"`       // the id of the project rule that is broken
-	Severity    Severity `json:"severity"`
-	Confidence  string   `json:"confidence"`
-	Category    string   `json:"category"`
-	Claim       string   `json:"claim"`
-	Evidence    string   `json:"evidence"`
-	Assumption  string   `json:"assumption,omitempty"`
-	Passes      []string `json:"passes"` // all that claimed it
-	Verified    bool     `json:"verified"`
-	Verdict     Verdict  `json:"verdict"`
-	Reason      string   `json:"reason,omitempty"` // the verifier's
-	Proof       *Quote   `json:"proof,omitempty"`
-	Comment     *Comment `json:"comment"`     // one that the code contradicts
-	Fingerprint string   `json:"fingerprint"` // of the code, whatever its line or the claim's wording
-	Dismissed   bool     `json:"dismissed,omitempty"`
+	ID           string   `json:"id"`
+	Bucket       string   `json:"bucket"`
+	Path         string   `json:"path"`
+	Side         string   `json:"side"`
+	Line         int      `json:"line"`
+	Code         string   `json:"code"`                 // that line as written
+	WholeFile    string   `json:"whole_file,omitempty"` // why a probe's finding is about the file; Line is then its first changed line
+	Rule         string   `json:"rule,omitempty"`       // the id of the project rule that is broken
+	Severity     Severity `json:"severity"`
+	Confidence   string   `json:"confidence"`
+	Category     string   `json:"category"`
+	Claim        string   `json:"claim"`
+	Evidence     string   `json:"evidence"`
+	Assumption   string   `json:"assumption,omitempty"`
+	Passes       []string `json:"passes"` // all that claimed it
+	Verified     bool     `json:"verified"`
+	Verdict      Verdict  `json:"verdict"`
+	Reason       string   `json:"reason,omitempty"` // the verifier's
+	Proof        *Quote   `json:"proof,omitempty"`
+	Comment      *Comment `json:"comment"` // one that the code contradicts
+	Against      *Against `json:"against,omitempty"`
+	RequestQuote string   `json:"request_quote,omitempty"` // of a requested finding, the user's words
+	Fingerprint  string   `json:"fingerprint"`             // of the code, whatever its line or the claim's wording
+	Dismissed    bool     `json:"dismissed,omitempty"`
 
 	// Only until the review is stored.
 	Suggestion bool         `json:"-"` // it is advice, which an agent is given once whatever its severity
@@ -135,6 +138,7 @@ type Quote struct {
 	Path  string `json:"path"`
 	Line  int    `json:"line"`
 	Quote string `json:"quote"`
+	Side  string `json:"side,omitempty"` // "-" for a line that the change removed
 }
 
 // Comment is a real comment, as it is written.
@@ -142,3 +146,17 @@ type Comment struct {
 	Quote
 	New bool `json:"written_by_change"`
 }
+
+// Against is the words that a change is at odds with. They have been found where Source says.
+type Against struct {
+	Source string `json:"source"` // FromRequest, FromRule or FromClosing
+	Quote  string `json:"quote"`
+	Path   string `json:"path,omitempty"` // of a rule
+}
+
+// Whose words a finding can be against.
+const (
+	FromRequest = "request"
+	FromRule    = "rule"
+	FromClosing = "closing" // the agent's closing message, or a commit message
+)

@@ -50,6 +50,7 @@ func Run(ctx context.Context, c *change.Change, o Options) (*Result, error) {
 	if r.Set, err = exhibit.Select(ctx, c, o.Policy, o.Settings.Exclude); err != nil {
 		return Failure(c, o.Settings, cmp.Or(context.Cause(ctx), err)), nil
 	}
+	r.words = r.readWords(ctx)
 	var faults []error
 	for _, r.check = range o.Checks {
 		if err := r.check.Run(ctx, r); err != nil {

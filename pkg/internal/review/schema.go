@@ -20,18 +20,30 @@ const FindingsSchema = `{"type":"object","required":["findings"],"properties":{"
 	`"category":{"type":"string"},` +
 	`"claim":{"type":"string","description":"what is wrong, in one short sentence"},` +
 	`"evidence":{"type":"string","description":"the failing input or path and its outcome, in two sentences at most"},` +
-	`"assumption":{"type":"string"}}}}}}`
+	`"assumption":{"type":"string"},` +
+	`"against":{"type":["object","null"],"required":["source","quote"],"properties":{` +
+	`"source":{"type":"string","enum":["request","rule","closing"]},"quote":{"type":"string"}}}}}}}}`
 
-const quoteSchema = `{"type":["object","null"],"required":["path","line","quote"],` +
-	`"properties":{"path":{"type":"string"},"line":{"type":"integer"},"quote":{"type":"string"}}}`
-
-func verdictsSchema(ids []string) json.RawMessage {
-	enum, _ := json.Marshal(ids)
+func verdictsSchema(claims []*Located) json.RawMessage {
 	return fmt.Appendf(nil, `{"type":"object","required":["verdicts"],"properties":{"verdicts":{"type":"array","items":{"type":"object",`+
-		`"required":["id","verdict","reason"],"properties":{`+
-		`"id":{"type":"string","enum":%s},"reason":{"type":"string"},`+
-		`"verdict":{"type":"string","enum":["confirmed","refuted","unsure"]},"same_as":{"type":["string","null"]},`+
-		`"proof":%s,"comment":%[2]s}}}}}`, enum, quoteSchema)
+		`"required":["id","verdict","reason"],"properties":{"id":%s,"reason":{"type":"string"},`+
+		`"verdict":{"type":"string","enum":["confirmed","refuted","unsure","requested"]},"severity":%s,"same_as":{"type":["string","null"]},`+
+		`"proof":{"type":["object","null"],"required":["path","line","quote"],`+
+		`"properties":{"path":{"type":"string"},"line":{"type":"integer"},"quote":{"type":"string"}}},`+
+		`"request_quote":{"type":["string","null"]}}}}}}`, LabelSchema(claims), level)
+}
+
+// LabelSchema is the schema of a string that names one of the claims.
+func LabelSchema(claims []*Located) []byte {
+	var labels []string
+	for _, c := range claims {
+		labels = append(labels, c.Label)
+	}
+	schema, _ := json.Marshal(struct { // strings always encode
+		Type string   `json:"type"`
+		Enum []string `json:"enum"`
+	}{"string", labels})
+	return schema
 }
 
 // Claim is one finding as a reviewer gave it. Nothing in it is trusted.
@@ -46,18 +58,21 @@ type Claim struct {
 	Claim      string   `json:"claim"`
 	Evidence   string   `json:"evidence"`
 	Assumption string   `json:"assumption,omitempty"`
+	Against    *Against `json:"against,omitempty"`
 }
 
 type ruling struct {
-	ID      string    `json:"id"`
-	Verdict Verdict   `json:"verdict"`
-	SameAs  string    `json:"same_as"`
-	Reason  string    `json:"reason"`
-	Proof   *citation `json:"proof"`
-	Comment *citation `json:"comment"`
+	ID           string    `json:"id"`
+	Verdict      Verdict   `json:"verdict"`
+	SameAs       string    `json:"same_as"`
+	Reason       string    `json:"reason"`
+	Proof        *Citation `json:"proof"`
+	Severity     Severity  `json:"severity"`
+	RequestQuote string    `json:"request_quote"`
 }
 
-type citation struct {
+// Citation is a line as a reviewer quoted it. Nothing in it is trusted.
+type Citation struct {
 	Path  string `json:"path"`
 	Line  number `json:"line"`
 	Quote string `json:"quote"`

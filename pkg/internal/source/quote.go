@@ -3,6 +3,7 @@ package source
 import (
 	"cmp"
 	"maps"
+	"regexp"
 	"slices"
 	"strings"
 	"unicode"
@@ -38,6 +39,18 @@ func (t *Text) Locate(quote string, near, reach int) (Quotation, bool) {
 		}
 	}
 	return Quotation{}, false
+}
+
+// LocateOnly finds quote if it starts on exactly one line of the text, which may be nil.
+func (t *Text) LocateOnly(quote string) (only Quotation, found bool) {
+	for n := 1; t != nil && n <= len(t.Lines); n++ {
+		if q, ok := t.Locate(quote, n, 0); ok && found {
+			return Quotation{}, false
+		} else if ok {
+			only, found = q, true
+		}
+	}
+	return only, found
 }
 
 // quoteAt looks for want starting on line n.
@@ -86,10 +99,32 @@ func (t *Text) quoteAt(n int, want string) (Quotation, bool) {
 func (t *Text) telling(line int, part string, first bool) int {
 	whole := len(squeeze(t.Code[line-1]))
 	enough := len(part) == whole || first && (len(part) >= 10 || 2*len(part) >= whole)
-	if enough && len(part) >= 3 && strings.ContainsFunc(part, func(r rune) bool { return unicode.IsLetter(r) || unicode.IsDigit(r) }) {
+	if enough && !t.onlySays(line, part) && len(part) >= 3 && strings.ContainsFunc(part, func(r rune) bool { return unicode.IsLetter(r) || unicode.IsDigit(r) }) {
 		return line
 	}
 	return 0
+}
+
+var (
+	sentence  = regexp.MustCompile(`^[^\pL=]*[a-zA-Z]?\W*\pL[\pL\pN.,;:'’!()/_-]*(?: [\pL\pN.,;:'’!()/_-]+){2,}\W*$`)
+	statement = regexp.MustCompile(`^\W*(?:SELECT|INSERT|UPDATE|DELETE|CREATE|ALTER|BEGIN|LOCK|WITH|WHERE|FOR|ON)\b`)
+	condition = regexp.MustCompile(`(?i)\b(?:if|unless|when|guard|assert\w*|require\w*)\b|[=!<>]=`)
+)
+
+// onlySays reports whether a quote of a line rests on a sentence in a string, as a message or a note kept in a variable does.
+func (t *Text) onlySays(line int, part string) bool {
+	text, rest := t.Lines[line-1], t.Code[line-1]
+	says := false
+	for _, span := range t.isLiteral[line-1] {
+		if literal := text[min(span.Start, len(text)):min(span.End, len(text))]; sentence.MatchString(literal) && !statement.MatchString(literal) {
+			if strings.Contains(squeeze(literal), part) {
+				return true
+			}
+			says = says || strings.Contains(part, squeeze(strings.Fields(literal)[1]))
+			rest = strings.Replace(rest, literal, "", 1)
+		}
+	}
+	return says && !condition.MatchString(rest)
 }
 
 func squeeze(s string) string { return strings.Join(strings.Fields(s), "") }

@@ -18,10 +18,11 @@ type Text struct {
 	Language string   // as package strip names it; empty if Err is set
 	Err      error    // why the text could not be stripped
 
-	rows    []Row  // the lines that hold code; if Err is set, the lines that hold anything
-	tight   string // the code without the spacing that a formatter may change
-	isProse [][]strip.Span
-	hidden  map[int]hidden // by line
+	rows      []Row  // the lines that hold code; if Err is set, the lines that hold anything
+	tight     string // the code without the spacing that a formatter may change
+	isProse   [][]strip.Span
+	isLiteral [][]strip.Span
+	hidden    map[int]hidden // by line
 
 	path       string // names the language
 	candidates func() [][]Anchor
@@ -103,6 +104,7 @@ func (t *Text) cut(src []byte, r *strip.Result) string {
 		p.endsInLiteral = literals.covers(end)
 		l := splitLine(text, p.prose, p.literals, r.Indented)
 		t.Code, t.Prose, t.isProse = append(t.Code, l.code), append(t.Prose, l.prose), append(t.isProse, p.prose)
+		t.isLiteral = append(t.isLiteral, p.literals)
 		if l.key != "" || p.inLiteral || continued {
 			next := Row{Line: len(t.Code), Text: l.code, key: l.key, marked: l.marked, opens: l.opens, depth: depth(l.code)}
 			next.hidden = t.hidden[next.Line].code

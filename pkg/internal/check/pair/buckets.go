@@ -88,7 +88,7 @@ func nearest(c *review.Located, group, all []*review.Located) bool {
 // merge makes one finding of a defect's claims, in the words of the best supported.
 func merge(claims, advisory []*review.Located) review.Finding {
 	support := func(c *review.Located) int {
-		return slices.Index([]review.Verdict{review.Unsure, review.Unverified, review.Confirmed}, c.Verdict)
+		return slices.Index([]review.Verdict{review.Requested, review.Unsure, review.Unverified, review.Confirmed}, c.Verdict)
 	}
 	informed := func(c *review.Located) int { return slices.Index([]exhibit.Form{exhibit.Full}, c.Pass.Listing) }
 	f := slices.MaxFunc(claims, func(a, b *review.Located) int {
@@ -97,6 +97,7 @@ func merge(claims, advisory []*review.Located) review.Finding {
 	f.Passes = nil
 	for _, c := range claims {
 		f.Passes = append(f.Passes, c.Pass.Name)
+		f.Against = cmp.Or(f.Against, c.Against)
 		f.Comment, f.Assumption = cmp.Or(f.Comment, c.Comment), cmp.Or(f.Assumption, c.Assumption)
 	}
 	f.Bucket = bucket(f)

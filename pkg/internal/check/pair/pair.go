@@ -20,7 +20,7 @@ const (
 	Control = "control"
 )
 
-// The limits on calls, the verifier's included.
+// The limits on calls, those that follow the finders included.
 const (
 	maxCalls           = 12
 	maxMechanicalCalls = 100
@@ -37,6 +37,8 @@ var (
 	controlSetting string
 	//go:embed prompts/rows.md
 	unitSetting string
+	//go:embed prompts/words.md
+	aboutWords string
 )
 
 // Check is the pair as the settings have it.
@@ -64,13 +66,13 @@ func PassesFor(s *config.Config) Passes {
 	}
 	checklist += "\n"
 	p := Passes{
-		Blind:   &review.Pass{Name: Blind, System: checklist + blindSetting, Listing: exhibit.Stripped},
-		Context: &review.Pass{Name: Context, System: checklist + contextSetting, Listing: exhibit.Full, Tree: access.AsWritten},
-		Control: &review.Pass{Name: Control, System: checklist + controlSetting, Listing: exhibit.Commented, Role: review.Advisory},
+		Blind:   &review.Pass{Name: Blind, System: checklist + blindSetting, Listing: exhibit.Stripped, Tree: access.CodeOnly},
+		Context: &review.Pass{Name: Context, System: checklist + contextSetting, Listing: exhibit.Full, Tree: access.AsWritten, AboutWords: aboutWords},
+		Control: &review.Pass{Name: Control, System: checklist + controlSetting, Listing: exhibit.Commented, Tree: access.AsWritten, Role: review.Advisory},
 	}
 	if s.Mechanical {
-		p.Blind.System, p.Blind.Listing = checklist+unitSetting, exhibit.Units
-		p.Control.System, p.Control.Listing = checklist+unitSetting, exhibit.CommentedUnits
+		p.Blind.System, p.Blind.Listing, p.Blind.Tree = checklist+unitSetting, exhibit.Units, access.Nothing
+		p.Control.System, p.Control.Listing, p.Control.Tree = checklist+unitSetting, exhibit.CommentedUnits, access.Nothing
 	}
 	return p
 }
@@ -78,7 +80,11 @@ func PassesFor(s *config.Config) Passes {
 // Verified is the check with other passes than the settings', for measuring them.
 func Verified(passes ...*review.Pass) *review.Check {
 	return &review.Check{Name: "pair", Run: func(ctx context.Context, r *review.Review) error {
-		report(r, r.FindAndVerify(ctx, plan(r, passes)))
+		claims := r.FindToVerify(ctx, plan(r, passes))
+		beside := askOfComments(r, claims)
+		r.Verify(ctx, claims, beside...)
+		addComments(r, claims, beside)
+		report(r, claims)
 		return nil
 	}}
 }
@@ -91,9 +97,9 @@ func Unverified(passes ...*review.Pass) *review.Check {
 	}}
 }
 
-// plan shares the calls among the passes, and keeps one for the verifier.
+// plan shares the calls among the passes, and keeps two for what follows.
 func plan(r *review.Review, passes []*review.Pass) (calls []*review.Call) {
-	pages, byFile := max(1, (maxCalls-1)/len(passes)), 0
+	pages, byFile := max(1, (maxCalls-2)/len(passes)), 0
 	for _, pass := range passes {
 		if pass.Listing.ByFile() {
 			byFile++
@@ -102,7 +108,7 @@ func plan(r *review.Review, passes []*review.Pass) (calls []*review.Call) {
 	for _, pass := range passes {
 		limit := pages
 		if pass.Listing.ByFile() {
-			limit = (maxMechanicalCalls - 1 - pages*(len(passes)-byFile)) / byFile
+			limit = (maxMechanicalCalls - 2 - pages*(len(passes)-byFile)) / byFile
 		}
 		files := r.Set.Files
 		if pass.Listing == exhibit.Full {

@@ -16,7 +16,7 @@ func TestOtherChecksLeaveThePairsRequestsAlone(t *testing.T) {
 	w := shop(t)
 	for i := range 4 { // a page each: the pair alone has room for five
 		var b strings.Builder
-		for n := range 1200 {
+		for n := range 3000 {
 			fmt.Fprintf(&b, "value_%d_%d = None if n else n\n", i, n)
 		}
 		w.Write(fmt.Sprintf("part%d.py", i), b.String())

@@ -29,7 +29,7 @@ const (
 
 // taken are the names of other passes and buckets.
 var taken = []string{
-	"blind", "context", "control", "verify", "types", "probes", "pair", "visual", "grade", "both", "blind-only", "context-only", "divergence",
+	"blind", "context", "control", "verify", "recheck", "types", "probes", "pair", "visual", "grade", "both", "blind-only", "context-only", "divergence",
 }
 
 var probeName = regexp.MustCompile(`^[a-z][a-z0-9-]{0,39}$`)

@@ -7,6 +7,7 @@ import (
 	"strings"
 	"sync"
 
+	"blind-review/pkg/internal/exhibit"
 	"blind-review/pkg/internal/source"
 )
 
@@ -34,13 +35,10 @@ var untyped = []string{
 	".sh", ".bash", ".zsh", ".mk", ".mod", "makefile", "dockerfile", "justfile",
 }
 
-// testFile matches the paths that by convention hold tests, which the checklist leaves alone.
-var testFile = regexp.MustCompile(`(?:^|/)(?:tests?|__tests__|spec|testdata)/|(?:^|/)test_[^/]*$|(?:[._](?:test|spec)|[a-z]Tests?)\.\w+$`)
-
 // hasSymptom reports whether any added line of code is worth the judge's time.
 func hasSymptom(f *source.File) bool {
 	name := strings.ToLower(path.Base(f.Path))
-	if slices.Contains(untyped, name) || slices.Contains(untyped, path.Ext(name)) || testFile.MatchString(f.Path) {
+	if slices.Contains(untyped, name) || slices.Contains(untyped, path.Ext(name)) || exhibit.IsTest(f.Path) {
 		return false
 	}
 	added := map[int]bool{}

@@ -19,8 +19,8 @@ import (
 )
 
 const (
-	blindRequest   = "The listing is all you have"
-	contextRequest = "mcp__files__read"
+	blindRequest   = "neither is a defect"
+	contextRequest = "a comment that a tool obeys"
 )
 
 func TestCodexReviewsAChange(t *testing.T) {
@@ -31,7 +31,9 @@ func TestCodexReviewsAChange(t *testing.T) {
 		case strings.Contains(body, blindRequest):
 			say(w, repotest.Finding("a.py", 2, "x = items[0]", "items may be empty"))
 		case gjson.Get(body, "text.format.schema.properties.verdicts").Exists():
-			say(w, `{"verdicts":[{"id":"c1","reason":"r","verdict":"confirmed","same_as":null,"proof":null,"comment":{"path":"a.py","line":1,"quote":"# never empty"}}]}`)
+			say(w, `{"verdicts":[{"id":"c1","reason":"r","verdict":"confirmed","same_as":null,"proof":null}]}`)
+		case gjson.Get(body, "text.format.schema.properties.comments").Exists():
+			say(w, `{"comments":[{"id":"c1","path":"a.py","line":1,"quote":"# never empty"}]}`)
 		default:
 			say(w, `{"findings":[]}`)
 		}

@@ -48,22 +48,25 @@ func findBug(r *hosttest.Request) hosttest.Reply {
 	return foundNothing
 }
 
-// confirm is a verifier that confirms every claim and names the comment.
+// confirm is a verifier that confirms every claim.
 func confirm(r *hosttest.Request) hosttest.Reply {
 	var verdicts []object
 	for _, id := range r.ClaimIDs() {
 		verdicts = append(verdicts, object{
 			"id": id, "verdict": "confirmed", "same_as": "", "reason": "load returns [] when no row is paid.",
-			"proof":   object{"path": "orders.py", "line": 2, "quote": "return [row.price for row in rows if row.paid]"},
-			"comment": object{"path": "shop.py", "line": 6, "quote": lie},
+			"proof": object{"path": "orders.py", "line": 2, "quote": "return [row.price for row in rows if row.paid]"},
 		})
 	}
 	return hosttest.Answer(object{"verdicts": verdicts})
 }
 
+func nameTheLie(r *hosttest.Request) hosttest.Reply {
+	return hosttest.Answer(object{"comments": []object{{"id": "c1", "path": "shop.py", "line": 6, "quote": lie}}})
+}
+
 // story is a script in which only the blind reviewer sees the bug.
 func story(agent ...hosttest.Reply) hosttest.Script {
-	return hosttest.Script{hosttest.Agent: hosttest.Steps(agent...), hosttest.Blind: findBug, hosttest.Verify: confirm}
+	return hosttest.Script{hosttest.Agent: hosttest.Steps(agent...), hosttest.Blind: findBug, hosttest.Verify: confirm, hosttest.Divergence: nameTheLie}
 }
 
 func (u *user) wantRequests(blind, context, verify int) {

@@ -13,11 +13,12 @@ type Role string
 
 // Reviewers carry no name, so they are told apart by their tools and schema.
 const (
-	Agent   Role = "agent"   // can write files
-	Blind   Role = "blind"   // is asked for findings, and cannot read
-	Context Role = "context" // is asked for findings, and can read
-	Verify  Role = "verify"  // is asked for verdicts
-	Other   Role = "other"   // the CLI's own calls, such as the one for a session's title
+	Agent      Role = "agent"      // can write files
+	Blind      Role = "blind"      // is asked for findings, from code alone
+	Context    Role = "context"    // is asked for findings, with the comments
+	Verify     Role = "verify"     // is asked for verdicts
+	Divergence Role = "divergence" // is asked for comments
+	Other      Role = "other"      // the CLI's own calls, such as the one for a session's title
 )
 
 const answerTool = "StructuredOutput"
@@ -52,9 +53,11 @@ func (r *Request) schema() gjson.Result {
 func (r *Request) Role() Role {
 	asked, tools := r.schema().Get("properties"), r.Tools()
 	switch {
+	case asked.Get("comments").Exists():
+		return Divergence
 	case asked.Get("verdicts").Exists():
 		return Verify
-	case asked.Get("findings").Exists() && slices.Contains(tools, ReadTool):
+	case asked.Get("findings").Exists() && strings.Contains(r.Get("system").Raw, "a comment that a tool obeys"):
 		return Context
 	case asked.Get("findings").Exists():
 		return Blind

@@ -66,6 +66,8 @@ func (s Script) reply(r *Request) Reply {
 	switch role {
 	case Blind, Context:
 		return Answer(object{"findings": []any{}})
+	case Divergence:
+		return Answer(object{"comments": []any{}})
 	case Verify:
 		return Answer(object{"verdicts": []any{}})
 	}

@@ -78,7 +78,11 @@ request=$(mktemp "$dir/sent/XXXXXXXX")
 cat >"$request"
 pass=$(sed -n 's/^  "pass": "\(.*\)",$/\1/p' "$request")
 if [ -f "$dir/$pass.sh" ]; then exec sh "$dir/$pass.sh" "$request"; fi
-if [ "$pass" = verify ]; then echo '{"verdicts":[]}'; else echo '{"findings":[]}'; fi
+case $pass in
+verify) echo '{"verdicts":[]}' ;;
+divergence) echo '{"comments":[]}' ;;
+*) echo '{"findings":[]}' ;;
+esac
 `
 
 // New returns a world whose reviewer is the script.

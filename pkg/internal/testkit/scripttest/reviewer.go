@@ -42,15 +42,21 @@ func answer(ts *testscript.TestScript, neg bool, args []string) {
 
 func verdict(ts *testscript.TestScript, neg bool, args []string) {
 	expectArgs(ts, neg, args, 2, "verdict ID VERDICT [KEY=VALUE...] [and ID VERDICT...]")
-	var verdicts []map[string]any
+	verdicts, comments := []map[string]any{}, []map[string]any{}
 	for len(args) > 0 {
-		fields := map[string]any{"id": args[0], "verdict": args[1], "same_as": "", "reason": "so it is", "proof": nil, "comment": nil}
+		fields := map[string]any{"id": args[0], "verdict": args[1], "same_as": "", "reason": "so it is", "proof": nil}
 		verdicts = append(verdicts, fields)
 		for args = args[2:]; len(args) > 0 && args[0] != "and"; args = args[1:] {
 			key, value, _ := strings.Cut(args[0], "=")
-			fields[key] = value
-			if key == "proof" || key == "comment" {
+			switch key {
+			case "proof":
 				fields[key] = citation(ts, value)
+			case "comment":
+				comment := citation(ts, value)
+				comment["id"] = fields["id"]
+				comments = append(comments, comment)
+			default:
+				fields[key] = value
 			}
 		}
 		if len(args) > 0 {
@@ -60,6 +66,9 @@ func verdict(ts *testscript.TestScript, neg bool, args []string) {
 	text, err := json.Marshal(map[string]any{"verdicts": verdicts})
 	ts.Check(err)
 	setScript(ts, "verify", repotest.Printing(string(text)))
+	text, err = json.Marshal(map[string]any{"comments": comments})
+	ts.Check(err)
+	setScript(ts, "divergence", repotest.Printing(string(text)))
 }
 
 func citation(ts *testscript.TestScript, text string) map[string]any {

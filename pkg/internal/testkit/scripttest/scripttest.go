@@ -15,7 +15,7 @@
 //	claim PASS PATH:LINE QUOTE CLAIM [KEY=VALUE...]
 //	                          have it answer with one finding, high and on an added line unless a KEY differs
 //	verdict ID VERDICT [same_as=ID] [proof=PATH:LINE:QUOTE] [comment=PATH:LINE:QUOTE] [and ID VERDICT...]
-//	                          have the verifier answer so; the claims are c1, c2 and so on
+//	                          have the verifier answer so, and the divergence pass name the comments; the claims are c1, c2 and so on
 //	fakeclaude FILE           make the reviewer a claude that adds its arguments to $WORK/args, then runs the file
 //	sent [PASS]               print the prompts that a pass was sent; with no PASS, the passes that were asked
 //	sent -json PASS           print its requests as a JSON array
