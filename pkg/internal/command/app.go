@@ -90,7 +90,8 @@ func (a *App) Run(ctx context.Context, args []string) int {
 		err = fmt.Errorf("%s; see `%s --help`\n%s", cause, c.CommandPath(), suggestions)
 	}
 	for line := range strings.Lines(err.Error()) {
-		if line = strings.TrimSpace(line); line != "" {
+		line = strings.TrimSpace(line)
+		if line != "" {
 			fmt.Fprintln(a.Err, "blind-review:", inert.Code(line))
 		}
 	}

@@ -28,7 +28,7 @@ func (a *App) auditCommand() *cobra.Command {
 			if err != nil {
 				return err
 			}
-			if err := format.checkLower(); err != nil {
+			if err := format.check(); err != nil {
 				return err
 			}
 			done := a.busy("recording")

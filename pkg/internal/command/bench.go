@@ -34,7 +34,7 @@ type benchOptions struct {
 }
 
 func (a *App) benchRunCommand() *cobra.Command {
-	o := benchOptions{format: textOrJSON().orEmpty()}
+	o := benchOptions{format: textOrJSON()}
 	c := &cobra.Command{
 		Use:   "run",
 		Short: "Review the cases in each arm, and score the findings",
@@ -190,7 +190,7 @@ func (a *App) benchProgress(o *bench.Options) (done func()) {
 
 func (a *App) benchSummaryCommand() *cobra.Command {
 	var results string
-	format := textOrJSON().orEmpty()
+	format := textOrJSON()
 	c := &cobra.Command{
 		Use:     "summary",
 		Short:   "List the recorded runs, and check their ids",

@@ -48,7 +48,7 @@ func (o *criticOptions) flags(c *cobra.Command, formats ...string) {
 
 // job is a run in the project with nothing changed yet.
 func (o *criticOptions) job(c *cobra.Command) (app.Job, error) {
-	if err := o.format.checkLower(); err != nil {
+	if err := o.format.check(); err != nil {
 		return app.Job{}, err
 	}
 	if o.jobs < 1 {
@@ -58,12 +58,11 @@ func (o *criticOptions) job(c *cobra.Command) (app.Job, error) {
 	if err != nil {
 		return app.Job{}, err
 	}
-	job := app.Job{Change: &change.Change{Root: root}, Session: sessionID(), Out: o.out, Jobs: o.jobs}
-	job.Settings, err = settings(c, root)
-	if err == nil && o.out != "" {
-		err = claimOut(o.out, job.Change, false)
+	s, err := settings(c, root)
+	if err != nil {
+		return app.Job{}, err
 	}
-	return job, err
+	return newJob(&change.Change{Root: root}, s, o.out, o.jobs)
 }
 
 // runCritic runs one of the critic's checks. Without an error, that has handed over its own report.

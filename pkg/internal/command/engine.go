@@ -9,6 +9,8 @@ import (
 	"slices"
 	"strings"
 
+	"blind-review/pkg/internal/base/store"
+
 	"github.com/spf13/cobra"
 
 	"blind-review/pkg/internal/app"
@@ -17,7 +19,6 @@ import (
 	"blind-review/pkg/internal/host/claudecode"
 	"blind-review/pkg/internal/ledger"
 	"blind-review/pkg/internal/ledger/hippo"
-	"blind-review/pkg/internal/ledger/outdir"
 	"blind-review/pkg/internal/report"
 	"blind-review/pkg/internal/review"
 	"blind-review/pkg/internal/reviewer"
@@ -61,26 +62,27 @@ func (o *reviewOptions) loadWithSettings(c *cobra.Command, args []string, flagFa
 	return work, s, err
 }
 
-// claimOut makes sure of the out folder before any money is spent, and keeps its files out of the change.
-func claimOut(out string, work *change.Change, clears bool) error {
-	if clears {
-		if err := outdir.CheckOutside(out, work.Root); err != nil {
-			return err
-		}
+// newJob is a review of work in the user's session. It makes sure of the out folder before any money is spent, and
+// keeps that folder's files out of the change: those of any run, and any that a check owns.
+func newJob(work *change.Change, s *config.Config, out string, jobs int, owns ...func(name string) bool) (app.Job, error) {
+	job := app.Job{Change: work, Settings: s, Session: claudecode.SessionID(), Out: out, Jobs: jobs}
+	if out == "" {
+		return job, nil
 	}
-	if rel, inside := change.Within(work.Root, change.Real(out)); rel == "." {
-		return fmt.Errorf("--out %s is the repo itself; choose a folder of its own", out)
-	} else if inside {
+	rel, _ := change.Within(work.Root, change.Real(out))
+	if rel == "." {
+		return job, fmt.Errorf("--out %s is the repo itself; choose a folder of its own", out)
+	}
+	for _, own := range append(owns, store.IsOutput) {
 		work.Files = slices.DeleteFunc(work.Files, func(f change.File) bool {
-			name, ours := strings.CutPrefix(f.Path, rel+"/")
-			first, _, _ := strings.Cut(name, "/")
-			return ours && (first == "report.json" || first == "requests" || first == "answers" || strings.HasPrefix(first, "tree-"))
+			name, inside := strings.CutPrefix(f.Path, rel+"/")
+			return inside && own(name)
 		})
 	}
 	if err := os.MkdirAll(out, 0o700); err != nil {
-		return fmt.Errorf("cannot use --out: %w", err)
+		return job, fmt.Errorf("cannot use --out: %w", err)
 	}
-	return nil
+	return job, nil
 }
 
 // relayHint ends the message of a run that is waiting.
@@ -123,8 +125,6 @@ func (a *App) dryRun(ctx context.Context, job app.Job, format format) error {
 	_, err = fmt.Fprintf(a.Out, "Dry run: nothing was sent.%s\n", closing)
 	return err
 }
-
-func sessionID() string { return claudecode.SessionID() }
 
 // ingestReview is ingest after a review, which hippo must not delay, and whose user may never have heard of it.
 func (a *App) ingestReview(ctx context.Context, recorded ledger.Recorded) {

@@ -1,6 +1,7 @@
 package command
 
 import (
+	"cmp"
 	"fmt"
 	"io"
 	"maps"
@@ -16,24 +17,15 @@ import (
 
 // format is a command's --format.
 type format struct {
-	typed    string
-	names    []string // that the command takes
-	listed   string   // the names, as help and errors give them
-	optional bool     // an empty value stands for text
+	typed string   // empty unless the flag was given
+	names []string // that the command takes
 }
 
-func oneOf(names ...string) format {
-	return format{names: names, listed: "one of " + strings.Join(names, ", ")}
-}
+func oneOf(names ...string) format { return format{names: names} }
 
-func textOrJSON() format { return format{names: []string{"text", "json"}, listed: "text or json"} }
+func textOrJSON() format { return oneOf("text", "json") }
 
-func reportFormat() format { return oneOf(slices.Sorted(maps.Keys(report.Formats))...).orEmpty() }
-
-func (f format) orEmpty() format {
-	f.optional = true
-	return f
-}
+func reportFormat() format { return oneOf(slices.Sorted(maps.Keys(report.Formats))...) }
 
 // flag adds the flag to c, and to its subcommands if it has any by then.
 func (f *format) flag(c *cobra.Command) {
@@ -41,38 +33,24 @@ func (f *format) flag(c *cobra.Command) {
 	if c.HasSubCommands() {
 		flags = c.PersistentFlags()
 	}
-	if f.optional {
-		flags.StringVar(&f.typed, "format", "", f.listed+" (default text)")
-	} else {
-		flags.StringVar(&f.typed, "format", "text", f.listed)
-	}
+	flags.StringVar(&f.typed, "format", "", "one of "+strings.Join(f.names, ", ")+" (default text)")
 	_ = c.RegisterFlagCompletionFunc("format", cobra.FixedCompletions(f.names, cobra.ShellCompDirectiveNoFileComp))
 }
 
 // name is the format that was asked for, in its usual spelling.
 func (f format) name() string {
-	switch name := strings.ToLower(f.typed); {
-	case name == "md":
+	if strings.EqualFold(f.typed, "md") {
 		return "markdown"
-	case name == "" && f.optional:
-		return "text"
-	default:
-		return name
 	}
+	return cmp.Or(strings.ToLower(f.typed), "text")
 }
 
 // check refuses a format that the command does not take.
 func (f format) check() error {
 	if !slices.Contains(f.names, f.name()) {
-		return fmt.Errorf("--format cannot be %q; use %s", f.typed, f.listed)
+		return fmt.Errorf("--format cannot be %q; use one of %s", f.typed, strings.Join(f.names, ", "))
 	}
 	return nil
-}
-
-// checkLower is check for the commands whose error quotes the value in lower case.
-func (f format) checkLower() error {
-	f.typed = strings.ToLower(f.typed)
-	return f.check()
 }
 
 type reportWriter = func(io.Writer, *review.Result) error
@@ -85,5 +63,5 @@ func (a *App) writer(f format) (reportWriter, error) {
 			return err
 		}, nil
 	}
-	return report.Formats[f.name()], f.checkLower()
+	return report.Formats[f.name()], f.check()
 }

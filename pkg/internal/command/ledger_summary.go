@@ -10,7 +10,7 @@ import (
 )
 
 func (a *App) summaryCommand() *cobra.Command {
-	format := oneOf("html", "json", "text").orEmpty()
+	format := oneOf("html", "json", "text")
 	c := &cobra.Command{
 		Use:     "summary",
 		Short:   "Say what reviews have found and cost, and whether the blind pass adds anything",
@@ -37,7 +37,7 @@ func (a *App) summaryCommand() *cobra.Command {
 }
 
 func (a *App) visualScores() []summary.Section {
-	trend, err := visual.Trend("")
+	trend, err := visual.Trend()
 	if err != nil {
 		a.warn(err.Error())
 	}
@@ -47,7 +47,7 @@ func (a *App) visualScores() []summary.Section {
 	section := summary.Section{Title: "Visual critic: score by round", Max: 10}
 	for _, series := range trend {
 		row := summary.Series{Text: series.String()}
-		for _, score := range series.Scores {
+		for _, score := range series {
 			row.Values = append(row.Values, score.Candidate)
 		}
 		section.Series = append(section.Series, row)

@@ -12,9 +12,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"blind-review/pkg/internal/app"
 	"blind-review/pkg/internal/base/inert"
-	"blind-review/pkg/internal/change"
 	"blind-review/pkg/internal/check/probes"
 	"blind-review/pkg/internal/ledger"
 	"blind-review/pkg/internal/ledger/agenteval"
@@ -79,11 +77,15 @@ func (a *App) probes(c *cobra.Command, args []string, o *probeOptions) error {
 		}
 	}
 	if o.out != "" {
-		if err := claimProbesOut(o.out, work); err != nil {
+		if err := probes.CheckOut(o.out); err != nil {
 			return err
 		}
 	}
-	job := app.Job{Change: work, Settings: s, Session: sessionID(), Out: o.out, Jobs: o.jobs, Checks: []*review.Check{probes.WithCoverage(measure)}}
+	job, err := newJob(work, s, o.out, o.jobs, probes.Owns)
+	if err != nil {
+		return err
+	}
+	job.Checks = []*review.Check{probes.WithCoverage(measure)}
 	if o.dryRun {
 		return a.dryRun(ctx, job, o.format)
 	}
@@ -117,31 +119,12 @@ func (a *App) probes(c *cobra.Command, args []string, o *probeOptions) error {
 func (a *App) decide(record probes.Record) {
 	verdicts, warnings := ledger.Verdicts(record.Result())
 	a.warn(warnings...)
+	dismissals := map[agenteval.Status]probes.Status{agenteval.NotUseful: probes.WontFix, agenteval.FalsePositive: probes.FalsePositive}
 	decided := map[string]probes.Status{}
 	for id, v := range verdicts {
-		switch v.Verdict {
-		case agenteval.NotUseful:
-			decided[id] = probes.WontFix
-		case agenteval.FalsePositive:
-			decided[id] = probes.FalsePositive
-		default:
-			decided[id] = probes.Open
-		}
+		decided[id] = cmp.Or(dismissals[v.Verdict], probes.Open)
 	}
 	record.Decide(decided)
-}
-
-func claimProbesOut(out string, work *change.Change) error {
-	if err := cmp.Or(probes.CheckOut(out), claimOut(out, work, false)); err != nil {
-		return err
-	}
-	if rel, inside := change.Within(work.Root, change.Real(out)); inside {
-		work.Files = slices.DeleteFunc(work.Files, func(f change.File) bool {
-			name, ours := strings.CutPrefix(f.Path, rel+"/")
-			return ours && probes.Owns(name)
-		})
-	}
-	return nil
 }
 
 // printProbes writes the review as any other, with the gate's decision where the format has room for it.

@@ -8,7 +8,6 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"blind-review/pkg/internal/app"
 	"blind-review/pkg/internal/change"
 	"blind-review/pkg/internal/ledger"
 	"blind-review/pkg/internal/ledger/outdir"
@@ -56,8 +55,8 @@ func (a *App) review(c *cobra.Command, args []string, o *reviewOptions) error {
 	if s.Mechanical && !work.Whole && work.HeadSHA == "" {
 		return errors.New("HEAD is not a commit, which --mechanical needs; commit something first, or leave the flag out")
 	}
-	if o.out != "" {
-		if err := claimOut(o.out, work, s.Mechanical); err != nil {
+	if o.out != "" && s.Mechanical { // it clears the folder
+		if err := outdir.CheckOutside(o.out, work.Root); err != nil {
 			return err
 		}
 	}
@@ -68,7 +67,10 @@ func (a *App) review(c *cobra.Command, args []string, o *reviewOptions) error {
 		}
 		work.Words.Prompts = []change.Prompt{{Text: o.request}}
 	}
-	job := app.Job{Change: work, Settings: s, Session: sessionID(), Out: o.out, Jobs: o.jobs}
+	job, err := newJob(work, s, o.out, o.jobs)
+	if err != nil {
+		return err
+	}
 	if o.dryRun {
 		return a.dryRun(c.Context(), job, o.format)
 	}

@@ -6,6 +6,8 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"regexp"
+	"strconv"
 	"strings"
 
 	"github.com/google/renameio/v2/maybe"
@@ -40,11 +42,9 @@ func Write(path, name, typedValue string) error {
 	if err := json.Compact(&value, data); err != nil {
 		return err
 	}
-	return edit(path, k.Name, func(doc, spelled string) (string, error) {
-		if gjson.Get(doc, spelled).Exists() {
-			return sjson.SetRaw(doc, spelled, value.String())
-		}
-		return sjson.SetRaw(withKey(doc, k.Name), k.Name, value.String())
+	return edit(path, k.Name, func(doc, _ string) (string, error) {
+		doc, spelled := WithKey(doc, k.Name)
+		return sjson.SetRaw(doc, spelled, value.String())
 	})
 }
 
@@ -59,17 +59,36 @@ func Remove(path, name string) error {
 	})
 }
 
-// withKey adds a key on a line of its own, which sjson would not give it.
-func withKey(doc, name string) string {
-	end := strings.LastIndexByte(doc, '}')
-	body, newline := strings.TrimRight(doc[:end], " \t\r\n"), "\n"
+// WithKey returns an object's text with the key added if it was not there, and the key's path as the text spells it.
+func WithKey(doc, name string) (text, spelled string) {
+	for k := range gjson.Parse(doc).ForEach {
+		if strings.EqualFold(strings.TrimSpace(k.Str), name) {
+			return doc, gjson.Escape(k.Str)
+		}
+	}
+	return Appended(doc, doc, strconv.Quote(name)+": null", 0), name
+}
+
+// Appended puts an item last in an object or array of doc, on lines of its own, which sjson would not give it.
+// The item comes indented by two spaces, and takes on the indent and line ends of doc.
+func Appended(doc, container, item string, depth int) string {
+	newline, indent := "\n", "  "
 	if strings.Contains(doc, "\r\n") {
 		newline = "\r\n"
 	}
-	if !strings.HasSuffix(body, "{") {
+	if m := regexp.MustCompile(`\n([ \t]+)"`).FindStringSubmatch(doc); m != nil {
+		indent = m[1]
+	}
+	end := strings.LastIndexAny(container, "]}")
+	body := strings.TrimRight(container[:end], " \t\r\n")
+	if len(body) > 1 {
 		body += ","
 	}
-	return body + newline + `  "` + name + `": null` + newline + doc[end:]
+	for line := range strings.SplitSeq(strings.TrimSpace(item), "\n") {
+		text := strings.TrimLeft(line, " ")
+		body += newline + strings.Repeat(indent, depth+1+(len(line)-len(text))/2) + text
+	}
+	return body + newline + strings.Repeat(indent, depth) + container[end:]
 }
 
 // edit rewrites the file with change, which is given the key as the file spells it.

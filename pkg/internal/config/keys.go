@@ -81,16 +81,24 @@ func budget(name, doc string, field func(*Config) *float64) *Key {
 
 // Lookup finds a key by name in any letter case, or suggests the nearest.
 func Lookup(name string) (*Key, error) {
-	lower := strings.ToLower(name)
-	if i := slices.IndexFunc(Keys, func(k *Key) bool { return k.Name == lower }); i >= 0 {
-		return Keys[i], nil
+	var names []string
+	for _, k := range Keys {
+		if k.Name == strings.ToLower(name) {
+			return k, nil
+		}
+		names = append(names, k.Name)
 	}
-	distance := func(k *Key) int {
-		if strings.HasPrefix(k.Name, lower) {
+	return nil, fmt.Errorf("unknown key %.60q; did you mean %q? `blind-review config` lists them all", name, Nearest(name, names))
+}
+
+// Nearest is the known name that a mistyped or shortened one most likely stands for.
+func Nearest(typed string, known []string) string {
+	typed = strings.ToLower(typed[:min(len(typed), 60)])
+	distance := func(name string) int {
+		if strings.HasPrefix(name, typed) {
 			return 0
 		}
-		return levenshtein.ComputeDistance(lower[:min(len(lower), 60)], k.Name)
+		return levenshtein.ComputeDistance(typed, name)
 	}
-	nearest := slices.MinFunc(Keys, func(a, b *Key) int { return distance(a) - distance(b) })
-	return nil, fmt.Errorf("unknown key %.60q; did you mean %q? `blind-review config` lists them all", name, nearest.Name)
+	return slices.MinFunc(known, func(a, b string) int { return distance(a) - distance(b) })
 }

@@ -83,12 +83,20 @@ func dollars(v gjson.Result) (float64, error) {
 
 // Split reads a typed list: its items are parted by the commas that are outside braces.
 func Split(text string) (items []string) {
-	for _, item := range splitOutsideBraces(text) {
-		if item = strings.TrimSpace(item); item != "" {
-			items = append(items, item)
+	depth, start := 0, 0
+	for i, r := range text {
+		switch {
+		case r == '{':
+			depth++
+		case r == '}':
+			depth--
+		case r == ',' && depth == 0:
+			items = append(items, strings.TrimSpace(text[start:i]))
+			start = i + 1
 		}
 	}
-	return items
+	items = append(items, strings.TrimSpace(text[start:]))
+	return slices.DeleteFunc(items, func(item string) bool { return item == "" })
 }
 
 // list reads an array of strings, or one string cut at the commas that are outside braces.
@@ -103,22 +111,6 @@ func list(v gjson.Result) (items []string, err error) {
 		items = append(items, item.Str)
 	}
 	return items, nil
-}
-
-func splitOutsideBraces(s string) (parts []string) {
-	depth, start := 0, 0
-	for i, r := range s {
-		switch {
-		case r == '{':
-			depth++
-		case r == '}':
-			depth--
-		case r == ',' && depth == 0:
-			parts = append(parts, s[start:i])
-			start = i + 1
-		}
-	}
-	return append(parts, s[start:])
 }
 
 // checks takes any names. Which there are is for the wiring to say, which the hooks do not link.

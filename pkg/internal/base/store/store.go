@@ -12,6 +12,7 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"strings"
 	"time"
 
 	"github.com/gofrs/flock"
@@ -133,4 +134,10 @@ func Size(dir string) (total int64) {
 		return nil
 	})
 	return total
+}
+
+// IsOutput reports whether a slash path from an --out folder is one that any run may write there.
+func IsOutput(name string) bool {
+	first, _, _ := strings.Cut(name, "/")
+	return first == "report.json" || first == "requests" || first == "answers" || strings.HasPrefix(first, "tree-")
 }

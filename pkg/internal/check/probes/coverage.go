@@ -114,15 +114,15 @@ func continueStatements(t *source.Text, hit map[int]bool) {
 		}
 		inString = inString != ((strings.Count(line, `"""`)+strings.Count(line, "'''")+strings.Count(line, "`"))%2 == 1)
 		line = quoted.ReplaceAllString(line, "x")
-		for _, pair := range []string{"()", "[]", "{}"} {
-			brackets += strings.Count(line, pair[:1]) - strings.Count(line, pair[1:])
+		for _, ends := range []string{"()", "[]", "{}"} {
+			brackets += strings.Count(line, ends[:1]) - strings.Count(line, ends[1:])
 		}
 		open = inString || brackets > 0 || brackets == 0 && endsOpen.MatchString(line)
 	}
 }
 
-// doubts says where the profile and the change do not fit, which the user should hear.
-func (m Measure) doubts(files []*source.File) (said []string) {
+// mismatches says where the profile and the change do not fit, which the user should hear.
+func (m Measure) mismatches(files []*source.File) (said []string) {
 	all := m.Of(files)
 	if m != nil && len(all) > 0 && !slices.ContainsFunc(all, func(c Coverage) bool { return c.Measured }) {
 		return []string{"the coverage file names none of the changed files; check that it is this project's, and that the tests load them"}
@@ -137,9 +137,9 @@ func (m Measure) doubts(files []*source.File) (said []string) {
 
 // Cover lays the coverage file over the change. If the file is itself part of the change, it is taken out.
 func Cover(ctx context.Context, file string, c *change.Change) (Measure, error) {
-	p, err := readProfile(file)
-	if err != nil {
-		return nil, err
+	p := &profile{path: change.Real(file), files: map[string][]block{}}
+	if err := p.read(file); err != nil {
+		return nil, fmt.Errorf("cannot use the coverage file %s: %w", file, err)
 	}
 	own, _ := change.Within(c.Root, p.path)
 	c.Files = slices.DeleteFunc(c.Files, func(f change.File) bool { return f.Path == own })

@@ -44,7 +44,7 @@ func traceOf(f review.Finding, reviewed []*source.File) trace {
 
 // fixedIn reports whether the file, which is nil if it has gone, no longer has the flagged code: or
 // for a removed line, has it again. Renaming the function around a line does not change the line.
-func (f *Finding) fixedIn(now *source.Text) bool {
+func (f *Entry) fixedIn(now *source.Text) bool {
 	switch {
 	case f.Why != "" && f.Trace.Raw && !f.Trace.Hash.Exact(): // the first release hashed such a file without what it took for comments
 		return now == nil
@@ -58,19 +58,19 @@ func (f *Finding) fixedIn(now *source.Text) bool {
 	return now.Count(f.Trace.Hash.Matches) < f.Trace.Copies && !f.isIn(now)
 }
 
-func (f *Finding) isWhole(t *source.Text) bool {
+func (f *Entry) isWhole(t *source.Text) bool {
 	return f.Trace.Hash.Matches(t.Whole())
 }
 
 // isIn reports whether the text has the flagged line within the same blocks.
-func (f *Finding) isIn(t *source.Text) bool {
+func (f *Entry) isIn(t *source.Text) bool {
 	return t.Find(source.Stored{Path: f.Path, Side: f.Side, Fingerprint: f.Fingerprint}) != 0
 }
 
 // Reconcile compares each finding with the repo at dir: fixed ones are reconciled, and one whose fix was
 // undone is open again. For a review of commits only commits count. If the repo cannot tell, nothing changes and the error says why.
 func (r Record) Reconcile(ctx context.Context, dir string) error {
-	live := slices.DeleteFunc(r.findings(), func(f *Finding) bool { return f.Status != Open && f.Status != Reconciled })
+	live := slices.DeleteFunc(r.findings(), func(f *Entry) bool { return f.Status != Open && f.Status != Reconciled })
 	if len(live) == 0 {
 		return nil
 	}
@@ -139,7 +139,7 @@ func (t *tree) read(path string) (*source.Text, bool) {
 }
 
 // holdsMoved reports whether the flagged code has turned up in another file. Gone says that its own file has gone.
-func (t *tree) holdsMoved(f *Finding, gone bool) bool {
+func (t *tree) holdsMoved(f *Entry, gone bool) bool {
 	if f.Why != "" && !gone || f.Why == "" && f.Side == "-" {
 		return false
 	}

@@ -115,7 +115,7 @@ func (r Record) agrees(dir, report string) error {
 	}
 	file := filepath.Join(dir, ReportFile)
 	for _, p := range r {
-		if !slices.Contains(have, p.seal()) {
+		if !slices.Contains(have, p.hashLine()) {
 			return fmt.Errorf("%s does not agree with %s: the JSON is not what the report was rendered from", file, filepath.Join(probesDir, p.Name+".json"))
 		}
 	}
@@ -138,7 +138,8 @@ func readProbe(file string) (*Probe, error) {
 	var p Probe
 	d := json.NewDecoder(strings.NewReader(doc.Raw))
 	d.DisallowUnknownFields()
-	if err = d.Decode(&p); err == nil {
+	err = d.Decode(&p)
+	if err == nil {
 		err = p.validate(strings.TrimSuffix(filepath.Base(file), ".json"))
 	}
 	if err != nil {

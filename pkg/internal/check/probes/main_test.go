@@ -63,7 +63,7 @@ func probe(w *repotest.World, name string) (p probes.Probe) {
 }
 
 // only returns a probe's one finding.
-func only(w *repotest.World, name string) *probes.Finding {
+func only(w *repotest.World, name string) *probes.Entry {
 	w.T.Helper()
 	found := probe(w, name).Findings
 	if len(found) != 1 {

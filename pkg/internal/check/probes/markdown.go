@@ -77,22 +77,22 @@ func (r Record) Markdown() string {
 		fmt.Fprintf(&b, "| %s | %s | %s | %d | %d | %d | %d |\n", p.Name, required, p.State,
 			count[review.High], count[review.Medium], count[review.Low], p.Dropped)
 	}
-	var seals, gaps []string
+	var hashLines, gaps []string
 	for _, p := range r {
 		p.render(&b)
-		seals = append(seals, strings.TrimPrefix(p.seal(), "- "))
+		hashLines = append(hashLines, strings.TrimPrefix(p.hashLine(), "- "))
 	}
 	for _, g := range run.Unreviewed {
 		gaps = append(gaps, inert.Span(g.Path)+": "+prose(g.Reason))
 	}
 	list("## Unreviewed", gaps)
 	list("## Notes", labelled("Note", run.Warnings))
-	list("## Sources\n\nThis report is rendered from these files, and `blind-review probes --verify DIR` checks it against them.", seals)
+	list("## Sources\n\nThis report is rendered from these files, and `blind-review probes --verify DIR` checks it against them.", hashLines)
 	return b.String()
 }
 
-// seal is the report's line for the probe's file. Its hash covers the fields that the report does not show.
-func (p *Probe) seal() string {
+// hashLine is the report's line for the probe's file. Its hash covers the fields that the report does not show.
+func (p *Probe) hashLine() string {
 	data, _ := json.Marshal(p) // it holds nothing that cannot be encoded
 	var again any
 	_ = json.Unmarshal(data, &again) // as a reader will have it, with any bytes that are not UTF-8 replaced

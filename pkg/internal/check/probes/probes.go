@@ -74,6 +74,6 @@ func run(ctx context.Context, r *review.Review, measure Measure) error {
 		calls = append(calls, r.Plan(pass, r.Set.Files, max(1, maxCalls/len(probes)))...)
 	}
 	r.ReportEach(r.Find(ctx, calls))
-	r.Warn(measure.doubts(r.Set.Files)...)
+	r.Warn(measure.mismatches(r.Set.Files)...)
 	return nil
 }

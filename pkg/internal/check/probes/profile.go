@@ -11,7 +11,6 @@ import (
 	"strconv"
 	"strings"
 
-	"blind-review/pkg/internal/change"
 	"blind-review/pkg/strip"
 )
 
@@ -31,17 +30,9 @@ type block struct {
 	hit      bool
 }
 
-// readProfile reads a Go profile, LCOV or Cobertura XML, whatever the file is called.
-func readProfile(name string) (*profile, error) {
-	p := &profile{path: change.Real(name), files: map[string][]block{}}
-	if err := p.read(name); err != nil {
-		return nil, fmt.Errorf("cannot use the coverage file %s: %w", name, err)
-	}
-	return p, nil
-}
-
 var lcovRecord = regexp.MustCompile(`(?im)^\s*SF\s*:`)
 
+// read takes a Go profile, LCOV or Cobertura XML, whatever the file is called.
 func (p *profile) read(name string) error {
 	f, err := os.Open(name)
 	if err != nil {
@@ -82,7 +73,8 @@ func eachLine(text string, read func(line string) bool) error {
 	n := 0
 	for line := range strings.Lines(text) {
 		n++
-		if line = strings.TrimSpace(line); line != "" && !read(line) {
+		line = strings.TrimSpace(line)
+		if line != "" && !read(line) {
 			return fmt.Errorf("line %d is damaged (%.80q); write the file again", n, line)
 		}
 	}

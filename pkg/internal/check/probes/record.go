@@ -32,7 +32,7 @@ type Probe struct {
 	Required      bool          `json:"required"`
 	State         review.State  `json:"state"` // skipped only if there was nothing to send
 	Reason        string        `json:"reason,omitempty"`
-	Findings      []*Finding    `json:"findings"`
+	Findings      []*Entry      `json:"findings"`
 	Dropped       int           `json:"dropped"`
 	Coverage      []Coverage    `json:"coverage,omitempty"`
 	Cost          reviewer.Cost `json:"cost"`
@@ -56,8 +56,8 @@ type Run struct {
 	Warnings    []string        `json:"warnings,omitempty"`
 }
 
-// Finding is a probe's finding.
-type Finding struct {
+// Entry is a finding as a probe's file holds it.
+type Entry struct {
 	ID         string          `json:"id"`
 	Location   string          `json:"location"`                  // path:line, or a path
 	Why        string          `json:"location_reason,omitempty"` // for a path alone
@@ -87,14 +87,14 @@ func New(r *review.Result, c *change.Change, measure Measure, failOn review.Seve
 		run.Probes = append(run.Probes, pass.Name)
 	}
 	for _, pass := range r.Passes {
-		p := &Probe{SchemaVersion: 1, Name: pass.Name, Required: !pass.Optional, Findings: []*Finding{}, Run: run}
+		p := &Probe{SchemaVersion: 1, Name: pass.Name, Required: !pass.Optional, Findings: []*Entry{}, Run: run}
 		p.conclude(r, pass)
 		if pass.Name == testCoverage && measure != nil {
 			p.Coverage = measure.Of(r.Set.Files)
 		}
 		for _, f := range r.Findings {
 			if f.Bucket == pass.Name {
-				p.Findings = append(p.Findings, newFinding(f, r))
+				p.Findings = append(p.Findings, newEntry(f, r))
 			}
 		}
 		record = append(record, p)
@@ -115,8 +115,8 @@ func (p *Probe) conclude(r *review.Result, o review.Outcome) {
 	}
 }
 
-func newFinding(f review.Finding, r *review.Result) *Finding {
-	found := &Finding{
+func newEntry(f review.Finding, r *review.Result) *Entry {
+	found := &Entry{
 		ID: f.ID, Why: f.WholeFile, Severity: f.Severity, Status: Open, Rule: f.Rule, Summary: f.Claim, Evidence: f.Evidence,
 		Assumption: f.Assumption, Path: f.Path, Side: f.Side, Fingerprint: f.Fingerprint, Trace: traceOf(f, r.Set.Files),
 	}
@@ -135,14 +135,14 @@ func newFinding(f review.Finding, r *review.Result) *Finding {
 	return found
 }
 
-func (f *Finding) location() string {
+func (f *Entry) location() string {
 	if f.Why != "" {
 		return f.Path
 	}
 	return fmt.Sprintf("%s:%d", f.Path, f.Line)
 }
 
-func (r Record) findings() (all []*Finding) {
+func (r Record) findings() (all []*Entry) {
 	for _, p := range r {
 		all = append(all, p.Findings...)
 	}

@@ -8,7 +8,6 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/agnivade/levenshtein"
 	"github.com/tidwall/gjson"
 
 	"blind-review/pkg/internal/config"
@@ -84,25 +83,25 @@ func amend(registry []probe, f projectFile) ([]probe, error) {
 	if err != nil {
 		return nil, err
 	}
-	var seen []string
+	var names, seen []string
+	for _, e := range registry {
+		names = append(names, e.name)
+	}
 	for key, value := range doc.ForEach {
 		if key.Str == "$schema" || value.Type == gjson.Null {
 			continue
 		}
 		name := strings.ReplaceAll(strings.ToLower(strings.TrimSpace(key.Str)), "_", "-")
-		i := slices.IndexFunc(registry, func(e probe) bool { return e.name == name })
-		if i < 0 {
-			i, registry = len(registry), append(registry, probe{name: name, use: "required"})
+		if !slices.Contains(names, name) {
+			names, registry = append(names, name), append(registry, probe{name: name, use: "required"})
 		}
+		i := slices.Index(names, name)
 		err := registry[i].set(value)
 		switch {
 		case slices.Contains(seen, name):
 			err = errors.New("it is there twice; keep one")
 		case registry[i].checklist == "" && err == nil:
-			nearest := slices.MinFunc(registry[:i], func(a, b probe) int {
-				return levenshtein.ComputeDistance(a.name, name[:min(len(name), 60)]) - levenshtein.ComputeDistance(b.name, name[:min(len(name), 60)])
-			})
-			err = fmt.Errorf(`there is no such probe; did you mean %q? A new one needs {"checklist": "its question"}`, nearest.name)
+			err = fmt.Errorf(`there is no such probe; did you mean %q? A new one needs {"checklist": "its question"}`, config.Nearest(name, names[:i]))
 		case !isProbeName(name):
 			err = errors.New("choose a name of up to 40 letters, digits and hyphens that no other pass or bucket has, at the top level of the file")
 		}

@@ -83,7 +83,8 @@ func (p *project) ruleFiles() ([]projectFile, error) {
 			abs = filepath.Join(p.change.Root, abs)
 		}
 		var inside bool
-		if dir, inside = change.Within(p.change.Root, abs); !inside {
+		dir, inside = change.Within(p.change.Root, abs)
+		if !inside {
 			abs = change.Real(abs)
 			dir, inside = change.Within(p.change.Root, abs)
 		}

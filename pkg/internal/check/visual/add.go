@@ -49,7 +49,7 @@ func Add(ctx context.Context, root string, n NewPair, policy *access.Policy, set
 	if err != nil {
 		return err
 	}
-	text, err := withPair(doc, n.BaseURL, entry)
+	text, err := withPair(doc.Raw, n.BaseURL, entry)
 	if err != nil {
 		return err
 	}
@@ -130,38 +130,10 @@ func (n NewPair) entry(root string) ([]byte, error) {
 }
 
 // withPair returns the map's text with one more pair, indented as the file is.
-func withPair(doc gjson.Result, baseURL string, entry []byte) (string, error) {
-	text, newline, indent := doc.Raw, "\n", "  "
-	if strings.Contains(text, "\r\n") {
-		newline = "\r\n"
-	}
-	if m := regexp.MustCompile(`\n([ \t]+)"`).FindStringSubmatch(text); m != nil {
-		indent = m[1]
-	}
-	// appended puts an item last in an object or array, on a line of its own, which sjson would not give it.
-	appended := func(container, item string, depth int) string {
-		end := strings.LastIndexAny(container, "]}")
-		body := strings.TrimRight(container[:end], " \t\r\n")
-		if len(body) > 1 {
-			body += ","
-		}
-		margin := newline + strings.Repeat(indent, depth)
-		return body + margin + indent + strings.ReplaceAll(item, "\n", margin+indent) + margin + container[end:]
-	}
-	// spelled returns a key as the file has it, having added it if it was not there.
-	spelled := func(key string) string {
-		for k := range doc.ForEach {
-			if strings.EqualFold(strings.TrimSpace(k.Str), key) {
-				return gjson.Escape(k.Str)
-			}
-		}
-		text = appended(text, strconv.Quote(key)+": null", 0)
-		return key
-	}
-
-	var err error
+func withPair(text, baseURL string, entry []byte) (_ string, err error) {
+	var key string
 	if baseURL != "" {
-		key := spelled("base_url")
+		text, key = config.WithKey(text, "base_url")
 		if old := gjson.Get(text, key).Str; old == "" {
 			text, err = sjson.Set(text, key, baseURL)
 		} else if strings.TrimRight(old, "/") != strings.TrimRight(baseURL, "/") {
@@ -171,7 +143,7 @@ func withPair(doc gjson.Result, baseURL string, entry []byte) (string, error) {
 			return "", err
 		}
 	}
-	key := spelled("pairs")
+	text, key = config.WithKey(text, "pairs")
 	pairs := gjson.Get(text, key)
 	list := pairs.Raw
 	if pairs.Type == gjson.Null {
@@ -179,8 +151,5 @@ func withPair(doc gjson.Result, baseURL string, entry []byte) (string, error) {
 	} else if !pairs.IsArray() {
 		list = "[" + list + "]"
 	}
-	item := regexp.MustCompile(`(?m)^ +`).ReplaceAllStringFunc(strings.TrimSpace(string(entry)), func(spaces string) string {
-		return strings.Repeat(indent, len(spaces)/2)
-	})
-	return sjson.SetRaw(text, key, appended(list, item, 1))
+	return sjson.SetRaw(text, key, config.Appended(text, list, string(entry), 1))
 }

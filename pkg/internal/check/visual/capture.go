@@ -202,7 +202,8 @@ func (v *visit) observe(event any, top cdp.FrameID) {
 	case *network.EventLoadingFailed:
 		r := known(e.RequestID)
 		// A style sheet or script of the wrong type is given up before its response is told of.
-		if r.done = true; !e.Canceled || r.kind == network.ResourceTypeStylesheet || r.kind == network.ResourceTypeScript {
+		r.done = true
+		if !e.Canceled || r.kind == network.ResourceTypeStylesheet || r.kind == network.ResourceTypeScript {
 			r.failed = cmp.Or(e.ErrorText, "blocked")
 		}
 	}
@@ -250,7 +251,8 @@ func (v *visit) photograph(tab context.Context) (png []byte, notes []string, err
 		tries++
 		late = late && tries >= 4 // a busy machine can spend the whole time on one picture
 		// Either step fails if the page moves on to another just then.
-		if v.overlay, err = chromedp.Run(tab, chromedp.Evaluate[string](stillScript, chromedp.EvalAwaitPromise)); err == nil {
+		v.overlay, err = chromedp.Run(tab, chromedp.Evaluate[string](stillScript, chromedp.EvalAwaitPromise))
+		if err == nil {
 			png, err = chromedp.Run(tab, chromedp.CaptureScreenshot())
 		}
 		steady := err == nil && bytes.Equal(png, previous) && v.quiet()

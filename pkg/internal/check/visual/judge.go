@@ -110,7 +110,7 @@ func unblind(dir string, view viewport, calls []*review.Call) (View, error) {
 	v := View{
 		viewport: view, Winner: tie, Answers: []string{k.side(first.Winner), swapped.side(second.Winner)},
 		Score: Sides[float64]{scores[candidate], scores[reference]}, Images: Sides[string]{images[candidate], images[reference]},
-		Findings: []Finding{},
+		Findings: []Fault{},
 	}
 	if v.Answers[0] == v.Answers[1] {
 		v.Winner = v.Answers[0]
@@ -119,31 +119,31 @@ func unblind(dir string, view viewport, calls []*review.Call) (View, error) {
 	said := first.faults(k)
 	v.Findings = append(v.Findings, said...)
 	for _, f := range second.faults(swapped) {
-		if i := slices.IndexFunc(v.Findings, func(o Finding) bool { return o.Observation == f.Observation }); i >= 0 {
+		if i := slices.IndexFunc(v.Findings, func(o Fault) bool { return o.Observation == f.Observation }); i >= 0 {
 			if f.Severity == blocking {
 				v.Findings[i].Severity = blocking
 			}
-		} else if !slices.ContainsFunc(said, func(o Finding) bool { return o.Dimension == f.Dimension && o.rank() >= f.rank() }) {
+		} else if !slices.ContainsFunc(said, func(o Fault) bool { return o.Dimension == f.Dimension && o.rank() >= f.rank() }) {
 			v.Findings = append(v.Findings, f)
 		}
 	}
-	slices.SortStableFunc(v.Findings, func(a, b Finding) int { return b.rank() - a.rank() })
+	slices.SortStableFunc(v.Findings, func(a, b Fault) int { return b.rank() - a.rank() })
 	return v, nil
 }
 
 var namedImage = regexp.MustCompile(`\b(?:[Ii]mage|[Ss]ide) ([AB])\b`)
 
 // faults returns what the answer holds against the candidate.
-func (a answer) faults(k key) (faults []Finding) {
+func (a answer) faults(k key) (faults []Fault) {
 	const most = 12
 	for _, f := range a.Findings {
 		text := namedImage.ReplaceAllStringFunc(f.Observation, func(name string) string { return "the " + k.side(name[len(name)-1:]) })
 		text = inert.Line(text, 600)
 		if k.side(f.Weaker) == candidate && text != "" {
-			faults = append(faults, Finding{inert.Line(strings.ToLower(f.Dimension), 40), text, f.Severity})
+			faults = append(faults, Fault{inert.Line(strings.ToLower(f.Dimension), 40), text, f.Severity})
 		}
 	}
-	slices.SortStableFunc(faults, func(a, b Finding) int { return b.rank() - a.rank() })
+	slices.SortStableFunc(faults, func(a, b Fault) int { return b.rank() - a.rank() })
 	return faults[:min(len(faults), most)]
 }
 

@@ -2,8 +2,8 @@ package visual
 
 import (
 	"cmp"
-	"errors"
 	"fmt"
+	"math"
 	"net/url"
 	"path"
 	"regexp"
@@ -11,7 +11,6 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/agnivade/levenshtein"
 	"github.com/bmatcuk/doublestar/v4"
 	"github.com/tidwall/gjson"
 
@@ -84,19 +83,16 @@ func parseMap(data []byte) ([]*pair, error) {
 }
 
 func readPairs(doc gjson.Result, text string) (pairs []*pair, err error) {
-	top, err := fields(doc, "base_url", "pairs")
-	if err != nil {
-		return nil, err
+	top := readObject(doc, "base_url", "pairs")
+	base := top.text("base_url")
+	if base != "" {
+		base = top.address("base_url", base)
 	}
-	base, err := str(top, "base_url")
-	if err == nil && base != "" {
-		base, err = address("base_url", base)
-	}
-	if err != nil {
-		return nil, err
+	if top.err != nil {
+		return nil, top.err
 	}
 	ids, folders := map[string]bool{}, map[string]string{}
-	for i, v := range top["pairs"].Array() {
+	for i, v := range top.fields["pairs"].Array() {
 		p, err := readPair(v, base)
 		if err != nil {
 			return nil, fmt.Errorf("pair %.64s: %w", cmp.Or(p.ID, strconv.Itoa(i+1)), err)
@@ -125,181 +121,150 @@ func readPairs(doc gjson.Result, text string) (pairs []*pair, err error) {
 
 // readPair returns as much of the pair as it could read, even beside an error.
 func readPair(v gjson.Result, base string) (*pair, error) {
-	p := &pair{}
-	f, err := fields(v, "id", "lens", "paths", "viewports", "reference", "candidate")
-	if err != nil {
-		return p, err
+	o := readObject(v, "id", "lens", "paths", "viewports", "reference", "candidate")
+	p := &pair{ID: o.name("id"), Lens: "ui"}
+	if o.fields["lens"].Exists() {
+		p.Lens = strings.TrimSuffix(o.name("lens"), ".md")
 	}
-	if p.ID, err = name(f, "id"); err != nil {
-		return p, err
-	}
-	if p.Lens = "ui"; f["lens"].Exists() {
-		if p.Lens, err = name(f, "lens"); err != nil {
-			return p, err
-		}
-		p.Lens = strings.TrimSuffix(p.Lens, ".md")
-	}
-	for _, item := range f["paths"].Array() {
+	for _, item := range o.fields["paths"].Array() {
 		pattern := windowsSlash.ReplaceAllString(strings.TrimSpace(item.Str), "/$1")
 		if pattern == "" || !doublestar.ValidatePattern(pattern) {
-			return p, fmt.Errorf(`paths holds %.80s, which is not a glob; write a string such as "src/pages/**", and close its brackets and braces`, item.Raw)
-		}
-		if pattern[0] == '!' {
-			return p, fmt.Errorf("paths holds %.80s, but a glob cannot leave files out; list only the files that make the page", item.Raw)
+			o.fail(`paths holds %.80s, which is not a glob; write a string such as "src/pages/**", and close its brackets and braces`, item.Raw)
+		} else if pattern[0] == '!' {
+			o.fail("paths holds %.80s, but a glob cannot leave files out; list only the files that make the page", item.Raw)
 		}
 		p.Paths = append(p.Paths, pattern)
 	}
-	for _, item := range f["viewports"].Array() {
-		view, err := readViewport(item)
-		if err != nil {
-			return p, fmt.Errorf("viewport: %w", err)
+	for _, item := range o.fields["viewports"].Array() {
+		view := readObject(item, "name", "width", "height")
+		p.Viewports = append(p.Viewports, viewport{view.name("name"), view.pixels("width"), view.pixels("height")})
+		if view.err != nil {
+			o.fail("viewport: %w", view.err)
 		}
-		p.Viewports = append(p.Viewports, view)
 	}
 	if p.Viewports == nil {
 		p.Viewports = []viewport{desktop}
 	}
-	if p.Reference, err = readSource(f, "reference", "url"); err != nil {
-		return p, err
-	}
+	p.Reference = o.source("reference", "url")
 	if p.Reference.URL != "" {
-		if p.Reference, err = referenceAt(p.Reference.URL, base); err != nil {
-			return p, err
-		}
+		p.Reference = o.referenceAt(p.Reference.URL, base)
 	}
-	if p.Candidate, err = readSource(f, "candidate", "route"); err != nil || p.Candidate.File != "" {
-		return p, err
-	}
+	p.Candidate = o.source("candidate", "route")
 	p.Route = p.Candidate.URL
-	p.Candidate.URL, err = routeAt(p.Route, base)
-	return p, err
+	if p.Route != "" {
+		p.Candidate.URL = o.routeAt(p.Route, base)
+	}
+	return p, o.err
 }
 
 // windowsSlash is a backslash that escapes nothing in a glob.
 var windowsSlash = regexp.MustCompile(`\\([^\[\]{}]|$)`)
 
-func readViewport(v gjson.Result) (view viewport, err error) {
-	f, err := fields(v, "name", "width", "height")
-	if err != nil {
-		return view, err
-	}
-	side := func(key string) (int, error) {
-		n, err := strconv.Atoi(strings.TrimSuffix(strings.TrimSpace(f[key].String()), "px"))
-		if f[key].Type == gjson.Number && f[key].Num == float64(f[key].Int()) {
-			n, err = int(f[key].Int()), nil
-		}
-		if err != nil || n < 1 || n > maxSide {
-			return 0, fmt.Errorf("%s is %.20s; give a whole number of pixels from 1 to %d", key, cmp.Or(f[key].Raw, "missing"), maxSide)
-		}
-		return n, nil
-	}
-	var errs [3]error
-	view.Name, errs[0] = name(f, "name")
-	view.Width, errs[1] = side("width")
-	view.Height, errs[2] = side("height")
-	return view, cmp.Or(errs[:]...)
+// object is one JSON object of the map, and the first fault that was found in it.
+type object struct {
+	fields map[string]gjson.Result // by key in lower case, without nulls and remarks
+	err    error
 }
 
-// readSource reads {"file": ...} or its alternative, which it leaves in URL as written.
-func readSource(pair map[string]gjson.Result, key, other string) (s source, err error) {
-	if pair[key].IsObject() {
-		f, err := fields(pair[key], "file", other)
-		if err != nil {
-			return s, fmt.Errorf("%s: %w", key, err)
-		}
-		var errs [2]error
-		s.File, errs[0] = str(f, "file")
-		s.URL, errs[1] = str(f, other)
-		if err := cmp.Or(errs[:]...); err != nil {
-			return s, fmt.Errorf("%s: %w", key, err)
-		}
-	}
-	if (s.File == "") == (s.URL == "") {
-		return s, fmt.Errorf(`%s must be either {"file": "..."} or {%q: "..."}`, key, other)
-	}
-	if s.File != "" {
-		s.File = path.Clean(strings.ReplaceAll(s.File, `\`, "/"))
-	}
-	return s, nil
-}
+func (o *object) fail(format string, args ...any) { o.err = cmp.Or(o.err, fmt.Errorf(format, args...)) }
 
-func referenceAt(text, base string) (s source, err error) {
-	if u, err := url.Parse(text); err == nil && u.Scheme == "file" && (u.Host == "" || u.Host == "localhost") && u.Path != "" {
-		return source{File: u.Path}, nil
-	}
-	if strings.HasPrefix(text, "/") {
-		s.URL, err = routeAt(text, base)
-	} else {
-		s.URL, err = address("url", text)
-	}
-	return s, err
-}
-
-func routeAt(route, base string) (string, error) {
-	u, err := url.Parse(route)
-	switch {
-	case err != nil:
-		return "", fmt.Errorf("%.80q is not a route; write one such as /settings", route)
-	case u.Scheme != "":
-		return address("route", route)
-	case base == "":
-		return "", fmt.Errorf(`the route %.80q needs a server; add "base_url", such as "http://localhost:3000", or give --base-url to critic add`, route)
-	}
-	return strings.TrimRight(base, "/") + "/" + strings.TrimLeft(route, "/"), nil
-}
-
-// address checks a web address, and gives it the scheme that people leave out.
-func address(key, text string) (string, error) {
-	full := text
-	if !strings.Contains(full, "://") {
-		full = "http://" + full
-	}
-	if u, err := url.Parse(full); err != nil || u.Hostname() == "" || u.Scheme != "http" && u.Scheme != "https" {
-		return "", fmt.Errorf("%s cannot be %.80q; give an http or https address, such as http://localhost:3000", key, text)
-	}
-	return full, nil
-}
-
-// fields returns an object's values by their keys in lower case, without nulls and remarks.
-func fields(v gjson.Result, known ...string) (map[string]gjson.Result, error) {
+func readObject(v gjson.Result, known ...string) *object {
+	o := &object{fields: map[string]gjson.Result{}}
 	if !v.IsObject() {
-		return nil, fmt.Errorf("%.40s is not an object; write one in { } with the keys %s", v.Raw, strings.Join(known, ", "))
+		o.fail("%.40s is not an object; write one in { } with the keys %s", v.Raw, strings.Join(known, ", "))
 	}
-	f := map[string]gjson.Result{}
 	for k, value := range v.ForEach {
 		key := strings.ToLower(strings.TrimSpace(k.Str))
 		switch {
 		case strings.IndexAny(key, "$_/") == 0 || key == "description" || key == "comment":
 		case !slices.Contains(known, key):
-			distance := func(s string) int { return levenshtein.ComputeDistance(key[:min(len(key), 60)], s) }
-			nearest := slices.MinFunc(known, func(a, b string) int { return distance(a) - distance(b) })
-			return nil, fmt.Errorf("unknown key %.60q; did you mean %q? The keys here are %s", k.Str, nearest, strings.Join(known, ", "))
-		case f[key].Exists():
-			return nil, fmt.Errorf("%q is given twice; keep one", key)
+			o.fail("unknown key %.60q; did you mean %q? The keys here are %s", k.Str, config.Nearest(key, known), strings.Join(known, ", "))
+		case o.fields[key].Exists():
+			o.fail("%q is given twice; keep one", key)
 		case value.Type != gjson.Null:
-			f[key] = value
+			o.fields[key] = value
 		}
 	}
-	return f, nil
+	return o
 }
 
-func str(f map[string]gjson.Result, key string) (string, error) {
-	if f[key].Exists() && f[key].Type != gjson.String {
-		return "", fmt.Errorf("%s cannot be %.40s; write a string", key, f[key].Raw)
+func (o *object) text(key string) string {
+	v := o.fields[key]
+	if v.Exists() && v.Type != gjson.String {
+		o.fail("%s cannot be %.40s; write a string", key, v.Raw)
 	}
-	return strings.TrimSpace(f[key].Str), nil
+	return strings.TrimSpace(v.Str)
 }
 
 var folderName = regexp.MustCompile(`^[\pL\pN]([\pL\pM\pN ._-]*[\pL\pM\pN_])?$`)
 
 // name reads a value that becomes part of a file's name.
-func name(f map[string]gjson.Result, key string) (string, error) {
-	text := strings.TrimSpace(f[key].String())
-	if text == "" {
-		return "", errors.New(key + " is missing; give it a short name")
+func (o *object) name(key string) string {
+	text := strings.TrimSpace(o.fields[key].String())
+	switch {
+	case text == "":
+		o.fail("%s is missing; give it a short name", key)
+	case o.fields[key].IsBool() || len(text) > 64 || !folderName.MatchString(text):
+		o.fail("%s cannot be %.80q, as it names a folder; use up to 64 letters and digits, with spaces, . _ or - between them", key, text)
+		return ""
 	}
-	if f[key].IsBool() || len(text) > 64 || !folderName.MatchString(text) {
-		return "", fmt.Errorf("%s cannot be %.80q, as it names a folder; use up to 64 letters and digits, with spaces, . _ or - between them", key, text)
+	return text
+}
+
+func (o *object) pixels(key string) int {
+	n, err := strconv.ParseFloat(strings.TrimSuffix(strings.TrimSpace(o.fields[key].String()), "px"), 64)
+	if err != nil || n < 1 || n > maxSide || n != math.Trunc(n) {
+		o.fail("%s is %.20s; give a whole number of pixels from 1 to %d", key, cmp.Or(o.fields[key].Raw, "missing"), maxSide)
 	}
-	return text, nil
+	return int(n)
+}
+
+// source reads {"file": ...} or its alternative, which it leaves in URL as written.
+func (o *object) source(key, other string) source {
+	side := readObject(o.fields[key], "file", other)
+	s := source{side.text("file"), side.text(other)}
+	if side.err != nil && o.fields[key].IsObject() {
+		o.fail("%s: %w", key, side.err)
+	}
+	if (s.File == "") == (s.URL == "") {
+		o.fail(`%s must be either {"file": "..."} or {%q: "..."}`, key, other)
+	}
+	if s.File != "" {
+		s.File = path.Clean(strings.ReplaceAll(s.File, `\`, "/"))
+	}
+	return s
+}
+
+func (o *object) referenceAt(text, base string) source {
+	if u, err := url.Parse(text); err == nil && u.Scheme == "file" && (u.Host == "" || u.Host == "localhost") && u.Path != "" {
+		return source{File: u.Path}
+	}
+	if strings.HasPrefix(text, "/") {
+		return source{URL: o.routeAt(text, base)}
+	}
+	return source{URL: o.address("url", text)}
+}
+
+func (o *object) routeAt(route, base string) string {
+	switch u, err := url.Parse(route); {
+	case err != nil:
+		o.fail("%.80q is not a route; write one such as /settings", route)
+	case u.Scheme != "":
+		return o.address("route", route)
+	case base == "":
+		o.fail(`the route %.80q needs a server; add "base_url", such as "http://localhost:3000", or give --base-url to critic add`, route)
+	}
+	return strings.TrimRight(base, "/") + "/" + strings.TrimLeft(route, "/")
+}
+
+// address checks a web address, and gives it the scheme that people leave out.
+func (o *object) address(key, text string) string {
+	full := text
+	if !strings.Contains(full, "://") {
+		full = "http://" + full
+	}
+	if u, err := url.Parse(full); err != nil || u.Hostname() == "" || u.Scheme != "http" && u.Scheme != "https" {
+		o.fail("%s cannot be %.80q; give an http or https address, such as http://localhost:3000", key, text)
+	}
+	return full
 }

@@ -11,21 +11,21 @@ import (
 	"blind-review/pkg/internal/reviewer"
 )
 
-// Verdict is what the rule of rounds made of a judgement. It is empty where there was none.
-type Verdict string
+// Decision is what the rule of rounds made of a judgement. It is empty where there was none.
+type Decision string
 
-// The verdicts.
+// The decisions.
 const (
-	Pass      Verdict = "pass"
-	NeedsWork Verdict = "needs_work"
-	Skip      Verdict = "skip"
+	Pass      Decision = "pass"
+	NeedsWork Decision = "needs_work"
+	Skip      Decision = "skip"
 )
 
 // Report is one run of the critic. Its JSON is public.
 type Report struct {
 	SchemaVersion int           `json:"schema_version"`
 	State         review.State  `json:"state"`
-	Verdict       Verdict       `json:"verdict,omitempty"`
+	Verdict       Decision      `json:"verdict,omitempty"`
 	Summary       string        `json:"summary"`          // the first line of the text form
 	Reason        string        `json:"reason,omitempty"` // for any state but reviewed: the cause, and the fix
 	Pairs         []*Result     `json:"pairs"`
@@ -38,7 +38,7 @@ type Report struct {
 type Result struct {
 	ID        string       `json:"id"`
 	State     review.State `json:"state"`
-	Verdict   Verdict      `json:"verdict,omitempty"`
+	Verdict   Decision     `json:"verdict,omitempty"`
 	Reason    string       `json:"reason"`
 	Round     int          `json:"round,omitempty"`
 	Winner    string       `json:"winner,omitempty"`
@@ -59,7 +59,7 @@ type View struct {
 	Answers  []string       `json:"answers"` // the winner of each ask
 	Score    Sides[float64] `json:"score"`
 	Images   Sides[string]  `json:"images"`
-	Findings []Finding      `json:"findings"` // the candidate's faults, gravest first
+	Findings []Fault        `json:"findings"` // the candidate's faults, gravest first
 }
 
 // Sides is a value for each side.
@@ -68,14 +68,14 @@ type Sides[T any] struct {
 	Reference T `json:"reference"`
 }
 
-// Finding is a visible fault.
-type Finding struct {
+// Fault is something that the critic saw wrong in the candidate.
+type Fault struct {
 	Dimension   string `json:"dimension"`
 	Observation string `json:"observation"`
 	Severity    string `json:"severity"` // blocking or advisory
 }
 
-func (f Finding) rank() int {
+func (f Fault) rank() int {
 	if f.Severity == blocking {
 		return 1
 	}

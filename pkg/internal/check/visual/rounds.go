@@ -20,7 +20,7 @@ const (
 )
 
 // ruleOfRounds applies the rule of rounds to a pair whose candidate scored score, and previous the round before.
-func ruleOfRounds(winner string, round int, score, previous float64) (verdict Verdict, why string) {
+func ruleOfRounds(winner string, round int, score, previous float64) (verdict Decision, why string) {
 	switch {
 	case winner == candidate:
 		return Pass, "the candidate wins"

@@ -7,7 +7,6 @@ import (
 	"fmt"
 	"path/filepath"
 	"slices"
-	"strings"
 	"time"
 
 	"blind-review/pkg/internal/base/store"
@@ -97,12 +96,8 @@ func (r *run) read(ctx context.Context, name string) ([]byte, error) {
 
 // isOutput reports whether a run wrote the file, which then is no change to a page.
 func (r *run) isOutput(file string) bool {
-	if r.Out == "" {
-		return false
-	}
 	rel, inside := change.Within(change.Real(r.Out), filepath.Join(r.Change.Root, file))
-	first, _, _ := strings.Cut(rel, "/")
-	return inside && (slices.Contains([]string{"report.json", "report.html", "requests", "answers"}, first) || strings.HasPrefix(first, "tree-"))
+	return r.Out != "" && inside && (rel == "report.html" || store.IsOutput(rel))
 }
 
 func (r *run) admit(ctx context.Context) (err error) {
@@ -192,5 +187,5 @@ func (r *run) score(t *trial) error {
 	t.round.Result = t.Result
 	r.rounds.Judged[t.ID] = t.round
 	delete(r.rounds.Open, t.ID)
-	return record(r.Change.Root, t.ID, Score{t.JudgedAt, t.Round, worst.Score.Candidate, worst.Score.Reference, t.Winner, string(t.Verdict)})
+	return record(Score{r.Change.Root, t.ID, t.JudgedAt, t.Round, worst.Score.Candidate, worst.Score.Reference, t.Winner, t.Verdict})
 }

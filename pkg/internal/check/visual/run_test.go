@@ -45,14 +45,14 @@ func TestTheWorstViewportSpeaksForThePair(t *testing.T) {
 func TestTrendSurvivesATornLine(t *testing.T) {
 	repotest.New(t).Adopt()
 	check(t, store.Write(scoresFile(), []byte(`{"repo":"/a","pair":"ho`)))
-	for _, row := range []scoreRow{{"/b", "home", Score{Candidate: 1}}, {"/a", "home", Score{Candidate: 2}}, {"/a", "home", Score{Candidate: 3, Verdict: "pass"}}} {
-		check(t, record(row.Repo, row.Pair, row.Score))
+	for _, s := range []Score{
+		{Repo: "/b", Pair: "home", Candidate: 1}, {Repo: "/a", Pair: "home", Candidate: 2}, {Repo: "/a", Pair: "home", Candidate: 3, Verdict: Pass},
+	} {
+		check(t, record(s))
 	}
-	all, err := Trend("")
+	all, err := Trend()
 	check(t, err)
-	one, err := Trend("/a")
-	check(t, err)
-	if len(all) != 2 || len(one) != 1 || !strings.HasPrefix(one[0].String(), "a/home: 2 → 3 (pass") {
-		t.Errorf("got %v and %v", all, one)
+	if len(all) != 2 || !strings.HasPrefix(all[0].String(), "a/home: 2 → 3 (pass") {
+		t.Errorf("got %v", all)
 	}
 }

@@ -64,7 +64,7 @@ func (r *Result) Headline() string {
 	if r.Verdict == "" {
 		return "not judged: " + r.Reason
 	}
-	text := fmt.Sprintf("%s in round %d: %s", map[Verdict]string{Pass: "passes", NeedsWork: "needs work"}[r.Verdict], r.Round, r.Reason)
+	text := fmt.Sprintf("%s in round %d: %s", map[Decision]string{Pass: "passes", NeedsWork: "needs work"}[r.Verdict], r.Round, r.Reason)
 	if r.Unchanged {
 		text += " (not rerun, as its files are unchanged)"
 	}

@@ -131,13 +131,11 @@ func readRecord(root *os.Root, name string) (record, error) {
 	data, err := read(root, name)
 	switch {
 	case errors.Is(err, fs.ErrNotExist):
+		r.SHA256 = map[string]string{}
 	case err != nil && !errors.Is(err, errNotPlain):
 		return r, unusable(name, err)
 	case json.Unmarshal(text.Decode(data), &r) != nil || r.SHA256 == nil:
 		return r, fmt.Errorf("%s is damaged, or is not this command's; move it away and run this again", name)
-	}
-	if r.SHA256 == nil {
-		r.SHA256 = map[string]string{}
 	}
 	return r, nil
 }

@@ -108,7 +108,11 @@ func TestAKillAtAnyByteLosesNothing(t *testing.T) {
 		put(t, Path(), whole[:cut])
 		add(t, named("a"), named("b"))
 		records := 0
-		_, err := Scan(func(Record) { records++ })
+		err := eachLine(Path(), func(_ int, line []byte) {
+			if record, _ := decode(line); record != nil {
+				records++
+			}
+		})
 		if must(t, err); records != 3 || len(read(t).Findings) != 3 || !strings.HasPrefix(get(Path()), whole[:cut]) {
 			t.Fatalf("cut at %d:\n%s", cut, get(Path()))
 		}

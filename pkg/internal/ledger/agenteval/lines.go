@@ -9,7 +9,6 @@ import (
 	"io"
 	"io/fs"
 	"os"
-	"slices"
 	"time"
 
 	"golang.org/x/text/encoding/unicode"
@@ -63,28 +62,21 @@ func eachLine(path string, visit func(number int, line []byte)) error {
 
 // scan gives read each line of a log, and words a warning for each reason for which it refused some.
 func scan(path string, read func(line []byte) error) (warnings []string, err error) {
-	type skipped struct {
-		why          error
-		first, count int
-	}
-	var skips []skipped
+	var reasons []error
+	first, count := map[error]int{}, map[error]int{}
 	err = eachLine(path, func(number int, line []byte) {
 		why := read(line)
-		if why == nil {
-			return
+		if why != nil && count[why] == 0 {
+			reasons, first[why] = append(reasons, why), number
 		}
-		if i := slices.IndexFunc(skips, func(s skipped) bool { return errors.Is(s.why, why) }); i >= 0 {
-			skips[i].count++
-		} else {
-			skips = append(skips, skipped{why, number, 1})
-		}
+		count[why]++
 	})
-	for _, s := range skips {
+	for _, why := range reasons {
 		others := ""
-		if s.count > 1 {
-			others = fmt.Sprintf(" and %d more like it", s.count-1)
+		if count[why] > 1 {
+			others = fmt.Sprintf(" and %d more like it", count[why]-1)
 		}
-		warnings = append(warnings, fmt.Sprintf("%s: skipped line %d%s: %v", path, s.first, others, s.why))
+		warnings = append(warnings, fmt.Sprintf("%s: skipped line %d%s: %v", path, first[why], others, why))
 	}
 	return warnings, err
 }

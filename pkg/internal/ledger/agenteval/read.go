@@ -1,6 +1,7 @@
 package agenteval
 
 import (
+	"cmp"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -12,10 +13,8 @@ import (
 // Path is where the ledger is.
 func Path() string {
 	if path := os.Getenv("BLIND_REVIEW_LEDGER"); path != "" {
-		if abs, err := filepath.Abs(path); err == nil {
-			return abs
-		}
-		return path
+		abs, _ := filepath.Abs(path)
+		return cmp.Or(abs, path)
 	}
 	return locate("findings.jsonl")
 }
@@ -48,11 +47,12 @@ func Read() (*Ledger, error) {
 	l := &Ledger{runs: map[string]*Run{}, ids: map[string]bool{}}
 	seen, decisions, fixes := map[Header]bool{}, map[string]*Verdict{}, map[string]*Verdict{}
 	var err error
-	l.Warnings, err = Scan(func(record Record) {
-		h := *record.header()
-		if seen[h] {
-			return
+	l.Warnings, err = scan(Path(), func(line []byte) error {
+		record, err := decode(line)
+		if record == nil || seen[*record.header()] {
+			return err
 		}
+		h := *record.header()
 		seen[h], l.ids[h.ID] = true, true
 		switch r := record.(type) {
 		case *Run:
@@ -69,6 +69,7 @@ func Read() (*Ledger, error) {
 				fixes[r.FindingID] = r
 			}
 		}
+		return nil
 	})
 	for _, f := range l.Findings {
 		f.Decision = decisions[f.ID]
@@ -107,15 +108,4 @@ func (l *Ledger) Find(id string) (*Finding, error) {
 		names = append(names, fmt.Sprintf("%s (%s:%d)", f.ID, f.Path, f.Line))
 	}
 	return nil, fmt.Errorf("id %q is ambiguous: %d findings start so, such as %s; give more of it", id, len(matches), strings.Join(names, ", "))
-}
-
-// Scan hands each record of the ledger to visit, repeats included, and keeps none.
-func Scan(visit func(Record)) (warnings []string, err error) {
-	return scan(Path(), func(line []byte) error {
-		record, err := decode(line)
-		if record != nil {
-			visit(record)
-		}
-		return err
-	})
 }

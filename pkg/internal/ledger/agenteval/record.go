@@ -126,8 +126,8 @@ type Finding struct {
 	LineCode    string `json:"line_code,omitempty"` // the line without its comments
 	Verifier    string `json:"verdict,omitempty"`   // what the verifier made of it
 
-	Decision *Verdict `json:"-"` // the verdict that stands, or nil; Scan leaves it unset
-	Fix      string   `json:"-"` // the commit of the best verdict that names one; likewise
+	Decision *Verdict `json:"-"` // the verdict that stands, or nil
+	Fix      string   `json:"-"` // the commit of the best verdict that names one
 }
 
 // Identify gives the finding the id that the format derives from its fields and its unit's hash.

@@ -2,7 +2,6 @@ package summary
 
 import (
 	"cmp"
-	"hash/maphash"
 	"maps"
 	"slices"
 	"time"
@@ -14,106 +13,51 @@ import (
 // unrecorded names the group of records that lack a field.
 const unrecorded = "(not recorded)"
 
-// label stands for a name that many records share.
-type label uint32
-
-// counter takes the ledger's records in any order, and joins them by the hashes of their ids.
-type counter struct {
-	*Summary
-	seed     maphash.Seed
-	labels   map[string]label
-	names    []string
-	runs     map[uint64]run
-	findings map[uint64]finding
-	verdicts map[uint64]verdict // by finding
-	escapes  map[uint64]bool
-	days     map[int64]Day
-	waits    []int64
-}
-
-type run struct {
-	model  label
-	priced bool
-}
-
-type finding struct {
-	run                        uint64
-	bucket, category, severity label
-}
-
-type verdict struct {
-	id      string
-	decided int64
-	status  label
-	auto    bool
-}
-
-func newCounter(s *Summary) *counter {
-	return &counter{
-		Summary: s, seed: maphash.MakeSeed(), labels: map[string]label{unrecorded: 0}, names: []string{unrecorded},
-		runs: map[uint64]run{}, findings: map[uint64]finding{}, verdicts: map[uint64]verdict{}, escapes: map[uint64]bool{}, days: map[int64]Day{},
-	}
-}
-
-func (c *counter) key(id string) uint64 { return maphash.String(c.seed, id) }
-
-func (c *counter) label(name string) label {
-	l, known := c.labels[cmp.Or(name, unrecorded)]
-	if !known {
-		l = label(len(c.names))
-		c.labels[name], c.names = l, append(c.names, name)
-	}
-	return l
-}
-
-func (c *counter) add(record agenteval.Record) {
-	switch r := record.(type) {
-	case *agenteval.Run:
-		c.addRun(r)
-	case *agenteval.Finding:
-		if _, seen := c.findings[c.key(r.ID)]; !seen {
-			c.findings[c.key(r.ID)] = finding{c.key(r.RunID), c.label(r.Bucket), c.label(r.Category), c.label(r.Severity)}
-		}
-	case *agenteval.Verdict:
-		old, judged := c.verdicts[c.key(r.FindingID)]
-		if !judged || r.Beats(&agenteval.Verdict{Header: agenteval.Header{ID: old.id}, Auto: old.auto, DecidedAt: old.decided}) {
-			c.verdicts[c.key(r.FindingID)] = verdict{r.ID, r.DecidedAt, c.label(string(r.Verdict)), r.Auto}
-		}
-	case *agenteval.Escape:
-		c.escapes[c.key(r.ID)] = true
-	}
-}
-
 const dayMS = 24 * 60 * 60 * 1000
 
-func (c *counter) addRun(r *agenteval.Run) {
-	if _, seen := c.runs[c.key(r.ID)]; seen {
-		return
-	}
-	model := cmp.Or(r.ModelID, r.RequestedModel)
-	if r.ModelID == "" && cmp.Or(r.Reviewer, "claude") != "claude" { // such a reviewer picks its own model
-		model = "(" + r.Reviewer + " reviewer)"
-	}
-	usd := 0.0
+func price(r *agenteval.Run) float64 {
 	if r.CostUSD > 0 && r.CostUSD < 1e9 {
-		usd = r.CostUSD
-		c.Cost.PricedRuns++
+		return r.CostUSD
 	}
-	c.runs[c.key(r.ID)] = run{c.label(model), usd > 0}
-	if r.State == string(review.Failed) || r.State == string(review.Partial) || r.State == "" && r.UnitsFailed > 0 {
-		c.Incomplete++
+	return 0
+}
+
+func model(r *agenteval.Run) string {
+	if r.ModelID == "" && cmp.Or(r.Reviewer, "claude") != "claude" { // such a reviewer picks its own model
+		return "(" + r.Reviewer + " reviewer)"
 	}
-	c.Cost.USD += usd
-	c.Cost.InputTokens += orZero(r.InputTokens)
-	c.Cost.OutputTokens += orZero(r.OutputTokens)
-	c.Cost.CacheReadTokens += orZero(r.CacheReadTokens)
-	c.Cost.CacheCreationTokens += orZero(r.CacheCreationTokens)
-	if !r.Background && r.StartedAt > 0 && r.FinishedAt >= r.StartedAt {
-		c.waits = append(c.waits, r.FinishedAt-r.StartedAt)
+	return cmp.Or(r.ModelID, r.RequestedModel)
+}
+
+func (s *Summary) countRuns(runs []*agenteval.Run) {
+	var waits []int64
+	days := map[int64]Day{}
+	for _, r := range runs {
+		if r.State == string(review.Failed) || r.State == string(review.Partial) || r.State == "" && r.UnitsFailed > 0 {
+			s.Incomplete++
+		}
+		if price(r) > 0 {
+			s.Cost.PricedRuns++
+		}
+		s.Cost.USD += price(r)
+		s.Cost.InputTokens += orZero(r.InputTokens)
+		s.Cost.OutputTokens += orZero(r.OutputTokens)
+		s.Cost.CacheReadTokens += orZero(r.CacheReadTokens)
+		s.Cost.CacheCreationTokens += orZero(r.CacheCreationTokens)
+		if !r.Background && r.StartedAt > 0 && r.FinishedAt >= r.StartedAt {
+			waits = append(waits, r.FinishedAt-r.StartedAt)
+			s.Cost.WaitMS += r.FinishedAt - r.StartedAt
+		}
+		if n := r.StartedAt / dayMS; r.StartedAt > 0 {
+			days[n] = Day{time.UnixMilli(r.StartedAt).UTC().Format(time.DateOnly), days[n].Runs + 1, days[n].USD + price(r)}
+		}
 	}
-	if r.StartedAt > 0 {
-		day := c.days[r.StartedAt/dayMS]
-		c.days[r.StartedAt/dayMS] = Day{Runs: day.Runs + 1, USD: day.USD + usd}
+	slices.Sort(waits)
+	if n := len(waits); n > 0 {
+		s.Cost.WaitedRuns, s.Cost.MedianWaitMS, s.Cost.P90WaitMS = n, (waits[(n-1)/2]+waits[n/2])/2, waits[(9*n-1)/10]
+	}
+	for _, n := range slices.Sorted(maps.Keys(days)) {
+		s.Days = append(s.Days, days[n])
 	}
 }
 
@@ -124,47 +68,33 @@ func orZero(n *int64) int64 {
 	return *n
 }
 
-func (c *counter) finish() {
-	c.Runs, c.Escapes = len(c.runs), len(c.escapes)
-	groups := [4]map[label]*Tally{{}, {}, {}, {}}
-	var all, priced Tally
-	for id, f := range c.findings {
-		status, run := agenteval.Status(c.names[c.verdicts[id].status]), c.runs[f.run]
-		all.add(status)
-		if run.priced {
-			priced.add(status)
+// countFindings needs the runs to have been counted.
+func (s *Summary) countFindings(l *agenteval.Ledger) {
+	groups := [4]map[string]*Tally{{}, {}, {}, {}}
+	all, priced := Tally{Name: "all"}, Tally{}
+	for _, f := range l.Findings {
+		run := cmp.Or(l.Run(f.RunID), &agenteval.Run{})
+		all.add(f.Status())
+		if price(run) > 0 {
+			priced.add(f.Status())
 		}
-		for i, l := range [4]label{f.bucket, f.category, f.severity, run.model} {
-			if groups[i][l] == nil {
-				groups[i][l] = &Tally{Name: c.names[l]}
+		for i, name := range [4]string{f.Bucket, f.Category, f.Severity, model(run)} {
+			name = cmp.Or(name, unrecorded)
+			if groups[i][name] == nil {
+				groups[i][name] = &Tally{Name: name}
 			}
-			groups[i][l].add(status)
+			groups[i][name].add(f.Status())
 		}
 	}
-	all.Name = "all"
-	c.Findings = all.rated()
-	c.ByBucket, c.ByCategory, c.BySeverity, c.ByModel = largestFirst(groups[0]), largestFirst(groups[1]), largestFirst(groups[2]), largestFirst(groups[3])
-	slices.SortStableFunc(c.BySeverity, func(a, b Tally) int { return review.Severity(b.Name).Rank() - review.Severity(a.Name).Rank() })
+	s.Findings = all.rated()
+	s.ByBucket, s.ByCategory, s.BySeverity, s.ByModel = largestFirst(groups[0]), largestFirst(groups[1]), largestFirst(groups[2]), largestFirst(groups[3])
+	slices.SortStableFunc(s.BySeverity, func(a, b Tally) int { return review.Severity(b.Name).Rank() - review.Severity(a.Name).Rank() })
 	if useful := priced.Accepted + priced.LikelyAddressed; useful > 0 {
-		c.Cost.USDPerUseful = new(c.Cost.USD / float64(useful))
-	}
-
-	slices.Sort(c.waits)
-	for _, ms := range c.waits {
-		c.Cost.WaitMS += ms
-	}
-	if n := len(c.waits); n > 0 {
-		c.Cost.WaitedRuns, c.Cost.MedianWaitMS, c.Cost.P90WaitMS = n, (c.waits[(n-1)/2]+c.waits[n/2])/2, c.waits[(9*n-1)/10]
-	}
-	c.Days = []Day{}
-	for _, n := range slices.Sorted(maps.Keys(c.days)) {
-		day := c.days[n]
-		day.Date = time.UnixMilli(n * dayMS).UTC().Format(time.DateOnly)
-		c.Days = append(c.Days, day)
+		s.Cost.USDPerUseful = new(s.Cost.USD / float64(useful))
 	}
 }
 
-func largestFirst(group map[label]*Tally) []Tally {
+func largestFirst(group map[string]*Tally) []Tally {
 	list := []Tally{}
 	for _, t := range group {
 		list = append(list, t.rated())

@@ -1,8 +1,6 @@
 package summary
 
 import (
-	"hash/maphash"
-
 	"blind-review/pkg/internal/base/stats"
 	"blind-review/pkg/internal/ledger/agenteval"
 )
@@ -51,26 +49,9 @@ func (t *Table) test() {
 	}
 }
 
-// changes remembers which have been counted: repeated reviews of one are not independent pairs.
-type changes struct {
-	seed maphash.Seed
-	seen map[uint64]bool
-}
-
-func newChanges() changes { return changes{maphash.MakeSeed(), map[uint64]bool{}} }
-
-// add reports whether the change is new. One without a name always is.
-func (c changes) add(change string) bool {
-	key := maphash.String(c.seed, change)
-	if change != "" && c.seen[key] {
-		return false
-	}
-	c.seen[key] = true
-	return true
-}
-
 func readPairs() (p Pairs, warnings []string, err error) {
-	reviewed, graded := newChanges(), newChanges()
+	// Repeated reviews of one change are not independent pairs, so it counts once. One without a name always counts.
+	reviewed, graded := map[string]bool{}, map[string]bool{}
 	warnings, err = agenteval.ScanPairs(func(pair agenteval.Pair) {
 		p.Records++
 		if !pair.Complete {
@@ -78,7 +59,8 @@ func readPairs() (p Pairs, warnings []string, err error) {
 			return
 		}
 		p.Ungraded += pair.Ungraded
-		if len(pair.Traps) > 0 && graded.add(pair.Change) {
+		if len(pair.Traps) > 0 && !graded[pair.Change] {
+			graded[pair.Change] = pair.Change != ""
 			for _, trap := range pair.Traps {
 				p.Traps.add(trap.Blind, trap.Context)
 			}
@@ -87,7 +69,8 @@ func readPairs() (p Pairs, warnings []string, err error) {
 		p.Buckets.BlindOnly += pair.Buckets.BlindOnly
 		p.Buckets.ContextOnly += pair.Buckets.ContextOnly
 		p.Buckets.Divergence += pair.Buckets.Divergence
-		if reviewed.add(pair.Change) {
+		if !reviewed[pair.Change] {
+			reviewed[pair.Change] = pair.Change != ""
 			p.Reviews.add(pair.Blind, pair.Context)
 		}
 	})

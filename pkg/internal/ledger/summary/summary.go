@@ -3,7 +3,6 @@ package summary
 
 import (
 	"errors"
-	"sync"
 
 	"blind-review/pkg/internal/base/stats"
 	"blind-review/pkg/internal/ledger/agenteval"
@@ -125,17 +124,15 @@ type Series struct {
 	Values []float64 `json:"values"`
 }
 
-// Read sums up both logs, holding a few words for each record and none of its text.
+// Read sums up both logs.
 func Read() (*Summary, error) {
-	s := &Summary{SchemaVersion: 1, Ledger: agenteval.Path(), PairLog: agenteval.PairsPath(), Sections: []Section{}}
-	var pairWarnings []string
-	var pairErr error
-	var wg sync.WaitGroup
-	wg.Go(func() { s.Pairs, pairWarnings, pairErr = readPairs() })
-	c := newCounter(s)
-	warnings, err := agenteval.Scan(c.add)
-	c.finish()
-	wg.Wait()
-	s.Warnings = append(warnings, pairWarnings...)
+	l, err := agenteval.Read()
+	pairs, pairWarnings, pairErr := readPairs()
+	s := &Summary{
+		SchemaVersion: 1, Ledger: agenteval.Path(), PairLog: agenteval.PairsPath(), Runs: len(l.Runs), Escapes: len(l.Escapes),
+		Days: []Day{}, Pairs: pairs, Sections: []Section{}, Warnings: append(l.Warnings, pairWarnings...),
+	}
+	s.countRuns(l.Runs)
+	s.countFindings(l)
 	return s, errors.Join(err, pairErr)
 }

@@ -11,8 +11,7 @@ import (
 
 // Text writes the summary for a terminal or a chat.
 func Text(w io.Writer, s *Summary) error {
-	var b strings.Builder
-	t := tabwriter.NewWriter(&b, 0, 0, 2, ' ', 0)
+	t := tabwriter.NewWriter(w, 0, 0, 2, ' ', 0)
 	paragraph := func(title string, lines ...string) {
 		fmt.Fprintf(t, "%s\n  %s\n\n", title, strings.Join(lines, "\n  "))
 	}
@@ -55,9 +54,5 @@ func Text(w io.Writer, s *Summary) error {
 		paragraph(inert.Line(section.Title, 100), lines...)
 	}
 	fmt.Fprintf(t, "Ledger: %s\nPair log: %s\n", inert.Code(s.Ledger), inert.Code(s.PairLog))
-	if err := t.Flush(); err != nil {
-		return err
-	}
-	_, err := io.WriteString(w, b.String())
-	return err
+	return t.Flush()
 }
