@@ -10,6 +10,8 @@ import (
 	"strings"
 	"time"
 
+	"blind-review/pkg/internal/stop"
+
 	"github.com/briandowns/spinner"
 	"github.com/spf13/cobra"
 	"golang.org/x/term"
@@ -66,8 +68,8 @@ func (a *App) Run(ctx context.Context, args []string) int {
 		a.probesCommand(),
 		a.criticCommand(),
 		a.installCommand(),
-		a.turnCommand(),
-		a.burstCommand(),
+		a.replyCommand("turn", stop.Handle),
+		a.replyCommand("burst", stop.Burst),
 		a.slashCommand(),
 	)
 	root.AddCommand(a.ledgerCommands()...)

@@ -207,8 +207,8 @@ func (a *App) criticCalibrate(c *cobra.Command, o *criticOptions, lenses []strin
 	if err != nil {
 		return err
 	}
-	var result *visual.Calibration
-	if _, err := a.runCritic(c.Context(), job, "calibrating", visual.Calibrating(lenses, func(r *visual.Calibration) { result = r })); err != nil {
+	result := &visual.Calibration{}
+	if _, err := a.runCritic(c.Context(), job, "calibrating", visual.Calibrating(lenses, result)); err != nil {
 		return err
 	}
 	if result.State == review.Waiting {

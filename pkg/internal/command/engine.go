@@ -33,6 +33,16 @@ type reviewOptions struct {
 	jobs                 int
 }
 
+func (o *reviewOptions) flags(c *cobra.Command) {
+	o.format = reportFormat()
+	o.format.flag(c)
+	settingFlags(c, "model", "effort", "reviewer", "timeout")
+	c.Flags().StringVar(&o.repo, "repo", ".", "a folder of the repository")
+	c.Flags().StringVar(&o.base, "base", "", "review everything since the merge base with this `REF`")
+	c.Flags().BoolVar(&o.dryRun, "dry-run", false, "print what each reviewer would be sent, and send nothing")
+	c.Flags().IntVar(&o.jobs, "jobs", 4, "reviewer calls to run at once")
+}
+
 // readOptions reports every bad flag at once.
 func (a *App) readOptions(o *reviewOptions) (reportWriter, review.Severity, error) {
 	write, formatErr := a.writer(o.format)

@@ -61,13 +61,6 @@ type target struct {
 	files      bool
 }
 
-func (t *target) flags(c *cobra.Command) {
-	c.Flags().StringVar(&t.repo, "repo", ".", "a folder of the repository")
-	c.Flags().StringVar(&t.base, "base", "", "review everything since the merge base with this `REF`")
-	c.Flags().IntVar(&t.pr, "pr", 0, "review pull request `N` of the upstream or origin remote")
-	c.Flags().BoolVar(&t.files, "files", false, "review the paths that follow in full, comments against code")
-}
-
 // load reads the change. The caller closes it.
 func (t *target) load(ctx context.Context, c *cobra.Command, args []string) (*change.Change, error) {
 	pr := c.Flags().Changed("pr")

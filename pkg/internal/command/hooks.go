@@ -18,7 +18,6 @@ import (
 	"blind-review/pkg/internal/config"
 	"blind-review/pkg/internal/host"
 	"blind-review/pkg/internal/host/claudecode"
-	"blind-review/pkg/internal/stop"
 )
 
 // hookCommand is a command that only a hook runs. It ends when the hook does.
@@ -37,15 +36,10 @@ func (a *App) hookCommand(name string, run func(context.Context, host.Event) err
 	}}
 }
 
-func (a *App) turnCommand() *cobra.Command {
-	return a.hookCommand("turn", func(ctx context.Context, e host.Event) error {
-		return json.NewEncoder(a.Out).Encode(stop.Handle(ctx, e))
-	})
-}
-
-func (a *App) burstCommand() *cobra.Command {
-	return a.hookCommand("burst", func(ctx context.Context, e host.Event) error {
-		return json.NewEncoder(a.Out).Encode(stop.Burst(ctx, e))
+// replyCommand is a hookCommand that prints its reply as JSON.
+func (a *App) replyCommand(name string, handle func(context.Context, host.Event) host.Reply) *cobra.Command {
+	return a.hookCommand(name, func(ctx context.Context, e host.Event) error {
+		return json.NewEncoder(a.Out).Encode(handle(ctx, e))
 	})
 }
 

@@ -25,7 +25,7 @@ type probeOptions struct {
 }
 
 func (a *App) probesCommand() *cobra.Command {
-	o := probeOptions{reviewOptions: reviewOptions{format: reportFormat()}}
+	var o probeOptions
 	c := &cobra.Command{
 		Use:   "probes [A..B]",
 		Short: "Gate a merge on four read-only reviews: behaviour, tests, project rules and impact",
@@ -47,17 +47,12 @@ func (a *App) probesCommand() *cobra.Command {
 			return a.probes(c, args, &o)
 		},
 	}
-	o.format.flag(c)
-	settingFlags(c, "model", "effort", "reviewer", "timeout")
+	o.flags(c)
 	f := c.Flags()
-	f.StringVar(&o.repo, "repo", ".", "a folder of the repository")
-	f.StringVar(&o.base, "base", "", "review everything since the merge base with this `REF`")
 	f.StringVar(&o.out, "out", "", "write probes/NAME.json, "+probes.ReportFile+" and any relayed requests to `DIR`")
 	f.StringVar(&o.coverage, "coverage", "", "a Go profile, LCOV or Cobertura `FILE`, from which to compute the uncovered changed lines")
 	f.StringVar(&o.verify, "verify", "", "check the report in `DIR` against its JSON, pick up fixes and verdicts, and rerun the gate")
 	f.StringVar(&o.failOn, "fail-on", "", "exit 1 on an open finding of this `SEVERITY` or above (default high)")
-	f.BoolVar(&o.dryRun, "dry-run", false, "print what each probe would be sent, and send nothing")
-	f.IntVar(&o.jobs, "jobs", 4, "reviewer calls to run at once")
 	return c
 }
 

@@ -15,7 +15,7 @@ import (
 )
 
 func (a *App) reviewCommand() *cobra.Command {
-	o := reviewOptions{format: reportFormat()}
+	var o reviewOptions
 	c := &cobra.Command{
 		Use:   "review [A..B]",
 		Short: "Review uncommitted work, a branch, a range, a pull request or whole files",
@@ -31,14 +31,13 @@ func (a *App) reviewCommand() *cobra.Command {
 		RunE: func(c *cobra.Command, args []string) error { return a.review(c, args, &o) },
 	}
 	o.flags(c)
-	o.format.flag(c)
-	settingFlags(c, "model", "effort", "checks", "mechanical", "control", "reviewer", "timeout")
+	settingFlags(c, "checks", "mechanical", "control")
+	c.Flags().IntVar(&o.pr, "pr", 0, "review pull request `N` of the upstream or origin remote")
+	c.Flags().BoolVar(&o.files, "files", false, "review the paths that follow in full, comments against code")
 	c.Flags().StringVar(&o.out, "out", "", "also write the report, units and relayed requests to `DIR`")
 	c.Flags().StringVar(&o.failOn, "fail-on", "", "exit 1 on a finding of this `SEVERITY` or above: high, medium or low")
 	c.Flags().StringVar(&o.request, "request", "", "what was asked for, as `TEXT` that the change is held to")
-	c.Flags().BoolVar(&o.dryRun, "dry-run", false, "print what each reviewer would be sent, and send nothing")
 	c.Flags().BoolVar(&o.sidecar, "sidecar", false, "log the pair, say one line, and fail no gate")
-	c.Flags().IntVar(&o.jobs, "jobs", 4, "reviewer calls to run at once")
 	return c
 }
 

@@ -16,3 +16,6 @@ func Run(cmd *exec.Cmd) error {
 	cmd.WaitDelay = 500 * time.Millisecond
 	return cmd.Run()
 }
+
+// Detach has nothing to do: here a child outlives a parent that exits by itself.
+func Detach(*exec.Cmd) {}

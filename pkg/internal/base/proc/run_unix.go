@@ -62,3 +62,6 @@ func descendants(pid int) (all []int) {
 	}
 	return all
 }
+
+// Detach lets cmd outlive this process and its group.
+func Detach(cmd *exec.Cmd) { cmd.SysProcAttr = &syscall.SysProcAttr{Setsid: true} }

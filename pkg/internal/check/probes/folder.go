@@ -77,13 +77,12 @@ func Read(dir string) (record Record, err error) {
 	if len(files) == 0 && reportErr != nil {
 		return nil, fmt.Errorf("%s %w; make one with `blind-review probes --out DIR`", dir, ErrNoRecord)
 	}
-	var names []string
 	for _, file := range files {
 		p, err := readProbe(file)
 		if err != nil {
 			return nil, err
 		}
-		record, names = append(record, p), append(names, p.Name)
+		record = append(record, p)
 		if !reflect.DeepEqual(p.Run, record[0].Run) {
 			return nil, fmt.Errorf("%s and %s disagree about the run", files[0], file)
 		}
@@ -93,7 +92,7 @@ func Read(dir string) (record Record, err error) {
 	}
 	order := record[0].Run.Probes
 	for _, name := range order {
-		if !slices.Contains(names, name) {
+		if !slices.ContainsFunc(record, func(p *Probe) bool { return p.Name == name }) {
 			return nil, fmt.Errorf("%s is missing", filepath.Join(dir, probesDir, name+".json"))
 		}
 	}

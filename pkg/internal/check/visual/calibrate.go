@@ -47,34 +47,30 @@ type fixture struct {
 
 // Calibrating is a check that puts the fixtures of the named lenses, or of all, to the critic both ways round. No
 // answer is merged with another, so a critic that always picks one side cannot pass as a tie.
-func Calibrating(lenses []string, to func(*Calibration)) *review.Check {
-	return &review.Check{Name: checkName, Run: func(ctx context.Context, r *review.Review) error {
-		c, err := calibrate(ctx, r, lenses)
-		to(c)
-		return err
-	}}
+func Calibrating(lenses []string, into *Calibration) *review.Check {
+	return &review.Check{Name: checkName, Run: func(ctx context.Context, r *review.Review) error { return into.run(ctx, r, lenses) }}
 }
 
-func calibrate(ctx context.Context, r *review.Review, lenses []string) (*Calibration, error) {
+func (c *Calibration) run(ctx context.Context, r *review.Review, lenses []string) error {
 	root := r.Change.Root
 	b := newBounds(ctx, root, r.Policy, r.Settings)
 	named := len(lenses) > 0
 	if !named {
 		lenses = lensNames(root)
 	}
-	c := &Calibration{SchemaVersion: 1, State: review.Reviewed, Uncalibrated: []string{}}
+	*c = Calibration{SchemaVersion: 1, State: review.Reviewed, Uncalibrated: []string{}}
 	var calls []*review.Call
 	for _, lens := range slices.Compact(slices.Sorted(slices.Values(lenses))) {
 		text, err := loadLens(lens, b.readOwn)
 		if err != nil {
-			return nil, err
+			return err
 		}
 		fixtures, err := b.fixtures(lens)
 		switch {
 		case err != nil:
-			return nil, err
+			return err
 		case len(fixtures) == 0 && named:
-			return nil, fmt.Errorf("the lens %s has no fixtures; %s", lens, fixtureHint(lens))
+			return fmt.Errorf("the lens %s has no fixtures; %s", lens, fixtureHint(lens))
 		case len(fixtures) == 0:
 			c.Uncalibrated = append(c.Uncalibrated, lens)
 		}
@@ -86,8 +82,9 @@ func calibrate(ctx context.Context, r *review.Review, lenses []string) (*Calibra
 	r.Ask(ctx, calls...)
 	for i, call := range calls {
 		c.Cost.Add(call.Answer.Cost)
-		a, err := answerOf(call)
-		switch t := &c.Answers[i]; {
+		var a answer
+		call.Decode(&a)
+		switch t, err := &c.Answers[i], call.Err; {
 		case errors.Is(err, reviewer.ErrWaiting):
 			c.State, c.Reason = review.Waiting, err.Error()
 		case err != nil && c.State == review.Reviewed:
@@ -99,7 +96,7 @@ func calibrate(ctx context.Context, r *review.Review, lenses []string) (*Calibra
 			}
 		}
 	}
-	return c, nil
+	return nil
 }
 
 func fixtureHint(lens string) string {

@@ -65,11 +65,6 @@ func bothWays(r *review.Review, lens string, a, b []byte) []*review.Call {
 	return calls
 }
 
-func answerOf(c *review.Call) (a answer, err error) {
-	c.Decode(&a)
-	return a, c.Err
-}
-
 // key says what A and B are.
 type key struct{ A, B string }
 
@@ -99,10 +94,9 @@ func questions(r *review.Review, dir, lens string) ([]*review.Call, error) {
 
 // unblind opens the key in dir, and makes one judgement of the two answers.
 func unblind(dir string, view viewport, calls []*review.Call) (View, error) {
-	first, err1 := answerOf(calls[0])
-	second, err2 := answerOf(calls[1])
-	if err := cmp.Or(err1, err2); err != nil {
-		return View{}, err
+	var first, second answer
+	if !calls[0].Decode(&first) || !calls[1].Decode(&second) {
+		return View{}, cmp.Or(calls[0].Err, calls[1].Err)
 	}
 	var k key
 	if err := store.ReadJSON(filepath.Join(dir, "key.json"), &k); err != nil {

@@ -188,7 +188,7 @@ func (r *Report) Text(w io.Writer) error {
 	if r.Page != "" {
 		b.WriteString("\n")
 		line("Report: %s", r.Page)
-		line("%s %s", r.Spent(), caveat)
+		line("%s %s", spent(r.Cost), caveat)
 	}
 	_, err := io.WriteString(w, b.String())
 	return err
@@ -217,9 +217,7 @@ func (v View) Outcome() string {
 	return "a tie"
 }
 
-// Spent says what the run cost.
-func (r *Report) Spent() string { return spent(r.Cost) }
-
+// spent says what a run cost.
 func spent(c reviewer.Cost) string {
 	switch {
 	case c.Calls == 0:
@@ -237,6 +235,7 @@ var pageSource string
 var pageTemplate = sync.OnceValue(func() *template.Template {
 	return template.Must(template.New("").Funcs(template.FuncMap{
 		"caveat": func() string { return caveat },
+		"spent":  spent,
 		"plain":  inert.Code,
 		"inline": func(path string) template.URL {
 			data, _ := os.ReadFile(path) // if it has been swept, its alternative text shows

@@ -118,9 +118,8 @@ func (r *run) judge(ctx context.Context) *Report {
 	for _, t := range r.trials {
 		report.Pairs = append(report.Pairs, t.Result)
 	}
-	var unlock func()
-	var err error
-	if r.rounds, unlock, err = openRounds(ctx, r.Change.Root, r.Session, r.Settings.Timeout); err != nil {
+	rounds, unlock, err := openRounds(ctx, r.Change.Root, r.Session, r.Settings.Timeout)
+	if err != nil {
 		for _, t := range r.trials {
 			t.fail(cmp.Or(context.Cause(ctx), err))
 		}
@@ -128,6 +127,7 @@ func (r *run) judge(ctx context.Context) *Report {
 		return report
 	}
 	defer unlock()
+	r.rounds = rounds
 
 	r.prepare(ctx)
 	var calls []*review.Call

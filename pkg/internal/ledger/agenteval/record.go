@@ -6,8 +6,6 @@ import (
 	"cmp"
 	"slices"
 	"strings"
-
-	"blind-review/pkg/internal/review"
 )
 
 // Agent is our name on the runs that we write. Older records say "blind-review".
@@ -86,11 +84,6 @@ type Run struct {
 	Pinned     bool    `json:"pinned,omitempty"`     // it reviewed HeadSHA, not the work tree
 }
 
-// Identify gives the run the id that the format derives from its fields.
-func (r *Run) Identify() {
-	r.ID = review.RunID(r.Repo, r.BaseSHA, r.HeadSHA, r.InputSHA256, r.StartedAt)
-}
-
 // SetSession names the Claude Code session that the run was part of, if there was one.
 func (r *Run) SetSession(id string) {
 	if id != "" {
@@ -128,11 +121,6 @@ type Finding struct {
 
 	Decision *Verdict `json:"-"` // the verdict that stands, or nil
 	Fix      string   `json:"-"` // the commit of the best verdict that names one
-}
-
-// Identify gives the finding the id that the format derives from its fields and its unit's hash.
-func (f *Finding) Identify(unitHash string) {
-	f.ID = review.FindingID(f.RunID, f.Path, unitHash, f.Side, f.Line, f.Claim)
 }
 
 // Status is that of the verdict that stands, or Open.

@@ -84,7 +84,7 @@ func startIngest(stderr io.Writer) *exec.Cmd {
 	}
 	cmd := exec.Command(self, IngestCommand, agenteval.Path())
 	cmd.Dir, cmd.Stderr = filepath.Dir(agenteval.Path()), stderr
-	detach(cmd)
+	proc.Detach(cmd)
 	if cmd.Start() != nil {
 		return nil
 	}

@@ -41,9 +41,11 @@ func Diff(ctx context.Context, c *change.Change, out string) (*Manifest, error) 
 			if verbatim {
 				base, head = source.Masked(cmp.Or(f.BasePath, f.Path), f.Base), source.Masked(f.Path, f.Head)
 			}
-			if verbatim || entry.Action == stripped {
-				if err := errors.Join(writeSide(out, "base", f.Path, base), writeSide(out, "head", f.Path, head)); err != nil {
-					return nil, err
+			for side, data := range map[string][]byte{"base": base, "head": head} {
+				if data != nil && (verbatim || entry.Action == stripped) {
+					if err := store.Write(filepath.Join(out, side, f.Path), data); err != nil {
+						return nil, err
+					}
 				}
 			}
 			if entry.Action == stripped { // the diff is the blind view, which a verbatim file never reaches
@@ -78,13 +80,6 @@ func stripSide(path string, src []byte) ([]byte, error) {
 		return nil, cmp.Or(notText, err)
 	}
 	return append([]byte{}, result.Code...), nil
-}
-
-func writeSide(out, side, path string, data []byte) error {
-	if data == nil {
-		return nil
-	}
-	return store.Write(filepath.Join(out, side, path), data)
 }
 
 // unified appends one file's diff, with three lines of context.

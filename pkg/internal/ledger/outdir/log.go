@@ -48,7 +48,7 @@ func Log(ctx context.Context, dir string) (runID string, added []agenteval.Recor
 	if err != nil {
 		return "", nil, err
 	}
-	run.Identify()
+	run.ID = review.RunID(run.Repo, run.BaseSHA, run.HeadSHA, run.InputSHA256, run.StartedAt)
 	records := []agenteval.Record{run}
 	for _, u := range units {
 		records = append(records, u.records(ctx, run)...)
@@ -138,7 +138,7 @@ func (u unit) records(ctx context.Context, run *agenteval.Run) (records []agente
 			RunID: run.ID, Repo: run.Repo, Path: u.Path, Side: f.Side, Line: f.Line, Severity: string(f.Severity),
 			Confidence: f.Confidence, Claim: f.Claim, LoggedAt: run.FinishedAt, Category: f.Category,
 		}
-		record.Identify(store.Sum(u.text))
+		record.ID = review.FindingID(run.ID, u.Path, store.Sum(u.text), f.Side, f.Line, f.Claim)
 		if _, loaded := texts[f.Side]; !loaded {
 			texts[f.Side] = u.side(ctx, run, f.Side)
 		}
