@@ -17,6 +17,10 @@ import (
 	"testing"
 	"time"
 
+	"blind-review/pkg/internal/access"
+	"blind-review/pkg/internal/change"
+	"blind-review/pkg/internal/config"
+
 	"blind-review/pkg/internal/testkit/repotest"
 )
 
@@ -97,7 +101,8 @@ func TestCapture(t *testing.T) {
 	t.Parallel()
 	program := chromium(t)
 	w := repotest.New(t)
-	b := newBrowser(t.Context(), program, &bounds{root: w.Dir, folders: []string{w.Dir}, hosts: []string{"allowed.test"}})
+	policy := access.NewPolicy(t.Context(), &change.Change{Root: w.Dir}, nil)
+	b := newBrowser(t.Context(), program, newBounds(t.Context(), w.Dir, policy, &config.Config{VisualAllow: []string{"allowed.test"}}))
 	t.Cleanup(func() { b.close() })
 
 	// Both names stand for a second server on loopback, so nothing here could reach another machine.
