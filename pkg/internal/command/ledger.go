@@ -29,19 +29,12 @@ func (a *App) ledgerCommands() []*cobra.Command {
 	return []*cobra.Command{a.logCommand(), a.logPairCommand(), a.markCommand(), a.escapeCommand(), a.reconcileCommand(), a.summaryCommand(), ingest}
 }
 
-// ingest sends the ledger to hippo. In a chat it does not wait, as the user's turn would wait too.
-func (a *App) ingest(ctx context.Context) error {
-	if a.chat {
-		hippo.IngestLater()
-		return nil
-	}
-	return hippo.Ingest(ctx, agenteval.Path())
-}
-
-// wrote ends a command that has added to the ledger.
+// wrote ends a command that has added to the ledger, and sends that to hippo. In a chat it does not wait, as the user's turn would wait too.
 func (a *App) wrote(ctx context.Context, format string, args ...any) error {
 	_, err := fmt.Fprintln(a.Out, inert.Code(fmt.Sprintf(format, args...)))
-	if problem := a.ingest(ctx); problem != nil {
+	if a.chat {
+		hippo.IngestLater()
+	} else if problem := hippo.Ingest(ctx, agenteval.Path()); problem != nil {
 		a.warn(problem.Error())
 	}
 	return err
