@@ -294,7 +294,10 @@ func (s *scanner) restOfLine(a assignment, at int) {
 			if line == "" && (strings.ContainsAny(text, ": =") || !isBareLiteral(text)) { // a map or a list, and no value
 				break
 			}
-			if !strings.Contains(text, "-----") && !s.literal(a, start) {
+			if line == "" && s.literal(a, start) {
+				break
+			}
+			if !strings.Contains(text, "-----") {
 				s.judge(a, start, end)
 			}
 		}
