@@ -8,6 +8,7 @@ import (
 	"blind-review/pkg/internal/reviewer/claude"
 	"blind-review/pkg/internal/reviewer/codex"
 	"blind-review/pkg/internal/reviewer/command"
+	"blind-review/pkg/internal/reviewer/openai"
 	"blind-review/pkg/internal/reviewer/relay"
 )
 
@@ -15,6 +16,7 @@ var reviewers = map[string]func(s *config.Config, out string) (reviewer.Reviewer
 	"claude":  claude.New,
 	"codex":   codex.New,
 	"command": command.New,
+	"openai":  openai.New,
 	"relay":   relay.New,
 }
 

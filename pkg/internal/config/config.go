@@ -48,6 +48,7 @@ type Config struct {
 	Effort           string
 	Reviewer         string
 	Command          []string
+	BaseURL          string
 	Timeout          time.Duration
 	BudgetUSD        float64
 	DailyBudgetUSD   float64
@@ -67,7 +68,7 @@ type Config struct {
 // Default is the settings of a user who has set nothing.
 func Default() *Config {
 	return &Config{
-		Mode: Block, Checks: []string{"pair"}, BlockOn: "medium", Model: "sonnet", Effort: "medium", Reviewer: "claude",
+		Mode: Block, Checks: []string{"pair"}, BlockOn: "medium", Model: "sonnet", Effort: "medium", Reviewer: "claude", BaseURL: "https://api.openai.com/v1",
 		Timeout: 240 * time.Second, BudgetUSD: 2, DailyBudgetUSD: 20, TypesOn: "stop", SendConversation: true, Origin: map[string]string{},
 	}
 }

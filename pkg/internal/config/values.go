@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"math"
+	"net/url"
 	"os"
 	"path/filepath"
 	"slices"
@@ -62,6 +63,16 @@ func model(v gjson.Result) (string, error) {
 		return Inherit, nil
 	}
 	return name, nil
+}
+
+// baseURL allows no login or query, since the address is shown in messages and kept in logs.
+func baseURL(v gjson.Result) (string, error) {
+	address := strings.TrimRight(strings.TrimSpace(v.String()), "/")
+	u, err := url.Parse(address)
+	if err != nil || u.Scheme != "http" && u.Scheme != "https" || u.Host == "" || u.User != nil || strings.ContainsAny(address, "?#") {
+		return "", errors.New("give an address with no login or query, such as http://localhost:11434/v1")
+	}
+	return strings.TrimSuffix(address, "/chat/completions"), nil
 }
 
 func duration(v gjson.Result) (time.Duration, error) {

@@ -68,6 +68,8 @@ func Examine(ctx context.Context, root string) []Result {
 		} else {
 			e.note(OK, "reviewer", "codex %s (login not tried; it reports no price, so the budgets do not limit it)", version)
 		}
+	case s.Reviewer == "openai":
+		e.openai(s)
 	case s.Reviewer == "command":
 		e.program(s.Command[0], "correct it with `blind-review config set command PROGRAM`")
 	default:
