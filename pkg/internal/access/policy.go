@@ -4,14 +4,10 @@ package access
 
 import (
 	"context"
-	"maps"
 	"path"
 	"slices"
 	"strings"
-	"time"
 
-	"blind-review/pkg/internal/base/git"
-	"blind-review/pkg/internal/base/glob"
 	"blind-review/pkg/internal/change"
 	"blind-review/pkg/internal/config"
 )
@@ -67,27 +63,3 @@ func (p *Policy) Refuse(ctx context.Context, name string, contents ...[]byte) Re
 
 // IsGits reports whether a slash path leads into a .git folder.
 func IsGits(name string) bool { return strings.Contains("/"+strings.ToLower(name)+"/", "/.git/") }
-
-// maxKeyFiles bounds the search for private keys, whose paths go on a command line.
-const maxKeyFiles = 300
-
-// closedGlobs is the policy for a reviewer that opens files itself.
-func (p *Policy) closedGlobs(ctx context.Context) []string {
-	globs := slices.Concat([]string(p.denials), []string{"**/" + config.RepoFile, "**/.git/**"}, secretPaths, p.change.EncryptedGlobs(ctx))
-	for _, name := range secretNames {
-		globs = append(globs, "**/"+name)
-	}
-	names := slices.Sorted(maps.Keys(p.changed))
-	if !p.change.Pinned() && git.IsTop(p.change.Root) { // a revision is laid out without its keys
-		ctx, cancel := context.WithTimeout(ctx, 10*time.Second)
-		defer cancel()
-		found := git.Repo{Dir: p.change.Root}.Holding(ctx, keyMark+"-----")
-		names = append(names, found[:min(len(found), maxKeyFiles)]...)
-	}
-	for _, name := range names {
-		if !IsSecret(name) && p.Refuse(ctx, name, p.change.Read(ctx, name)) == Secret {
-			globs = append(globs, glob.Escape(name))
-		}
-	}
-	return globs
-}

@@ -39,8 +39,6 @@ type Tree struct {
 	Stamps func(ctx context.Context) ([]string, error)
 	// Candidates returns the listed names in which a line may match. Which others it returns depends on comments and secrets.
 	Candidates func(ctx context.Context, names []string, re *regexp.Regexp) []string
-	// ClosedGlobs covers what Read refuses, for a reviewer that opens files itself.
-	ClosedGlobs func() []string
 }
 
 // Tree returns the open files, for as long as ctx lasts. Their text is not yet masked: reviewers get a source.View of it.
@@ -91,7 +89,6 @@ func (p *Policy) Tree(ctx context.Context) *Tree {
 		return stamps, cmp.Or(err, context.Cause(ctx))
 	}
 	t.Candidates = func(_ context.Context, names []string, _ *regexp.Regexp) []string { return names }
-	t.ClosedGlobs = sync.OnceValue(func() []string { return p.closedGlobs(ctx) })
 	return t
 }
 

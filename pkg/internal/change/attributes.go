@@ -2,7 +2,6 @@ package change
 
 import (
 	"context"
-	"maps"
 	"path"
 	"slices"
 	"strconv"
@@ -45,22 +44,6 @@ func (c *Change) MarkedGenerated(ctx context.Context, p string) (marked, said bo
 // IsEncrypted reports whether the file is stored as cipher text, and checked out as the secrets it holds.
 func (c *Change) IsEncrypted(ctx context.Context, p string) bool {
 	return decrypts(c.attribute(ctx, p, "filter"))
-}
-
-// EncryptedGlobs are the patterns of encrypted files, from the root's attributes and any others read so far.
-func (c *Change) EncryptedGlobs(ctx context.Context) (globs []string) {
-	c.attributeRules(ctx, ".")
-	a := &c.attributes
-	a.mu.Lock()
-	defer a.mu.Unlock()
-	for _, dir := range slices.Sorted(maps.Keys(a.files)) {
-		for _, r := range a.files[dir] {
-			if slices.ContainsFunc(r.words, setsDecryption) {
-				globs = append(globs, path.Join(glob.Escape(dir), r.glob))
-			}
-		}
-	}
-	return globs
 }
 
 func decrypts(filter string) bool {

@@ -19,7 +19,7 @@ var globbed = []string{
 }
 
 // selectNew commits the files given as name and text, adds those of globbed, and selects from that change.
-func selectNew(t *testing.T, exclude []string, committed ...string) (w *repotest.World, closed access.Denials, leftOut []string) {
+func selectNew(t *testing.T, exclude []string, committed ...string) (w *repotest.World, tree *access.Tree, leftOut []string) {
 	t.Helper()
 	w = repotest.Repo(t)
 	w.Adopt()
@@ -37,7 +37,7 @@ func selectNew(t *testing.T, exclude []string, committed ...string) (w *repotest
 	if err != nil {
 		t.Fatal(err)
 	}
-	return w, policy.Tree(t.Context()).ClosedGlobs(), slices.DeleteFunc(slices.Clone(globbed), func(name string) bool { return s.File(name) != nil })
+	return w, policy.Tree(t.Context()), slices.DeleteFunc(slices.Clone(globbed), func(name string) bool { return s.File(name) != nil })
 }
 
 // askGit returns the files of globbed for which a command succeeds.
@@ -69,10 +69,10 @@ func TestAttributesAreReadAsGitReadsThem(t *testing.T) {
 			if !slices.Equal(got, want) || len(want) == 0 {
 				t.Errorf("generated: %q, want %q", got, want)
 			}
-			_, closed, got := selectNew(t, nil, c.dir+".gitattributes", c.pattern+" filter=git-crypt\n")
+			_, tree, got := selectNew(t, nil, c.dir+".gitattributes", c.pattern+" filter=git-crypt\n")
 			for _, name := range want {
-				if !slices.Contains(got, name) || !closed.Covers(name) {
-					t.Errorf("%s is open: withheld %q, closed %q", name, got, closed)
+				if !slices.Contains(got, name) || tree.Read(name) != nil {
+					t.Errorf("%s is open: withheld %q", name, got)
 				}
 			}
 		})
@@ -87,11 +87,11 @@ func TestBracesWithholdWhatTheyWereMeantToEncrypt(t *testing.T) {
 }
 
 func TestAMacroCanMarkAFileAsEncrypted(t *testing.T) {
-	w, closed, got := selectNew(t, nil, "app/.gitattributes", "*.py sealed\n",
+	w, tree, got := selectNew(t, nil, "app/.gitattributes", "*.py sealed\n",
 		".gitattributes", "top.py hidden\n[attr]hidden -diff sealed\n[attr]sealed filter=git-crypt hidden\nv1.py -sealed\n")
 	want := askGit(w, "git check-attr filter FILE | grep -q git-crypt")
-	if !slices.Equal(got, want) || len(want) != 2 || !closed.Covers("app/c.py") {
-		t.Errorf("withheld %q and closed %q, want %q", got, closed, want)
+	if !slices.Equal(got, want) || len(want) != 2 || tree.Read("app/c.py") != nil {
+		t.Errorf("withheld %q, want %q and none of them readable", got, want)
 	}
 }
 

@@ -126,12 +126,6 @@ func (r Repo) Unignored(ctx context.Context, dir string) ([]string, error) {
 	return records(out), err
 }
 
-// Holding lists the unignored text files of the work tree in which text occurs.
-func (r Repo) Holding(ctx context.Context, text string) []string {
-	out, _ := r.Run(ctx, "grep", "-z", "-l", "-I", "-F", "--untracked", "--no-recurse-submodules", "--no-color", "-e", text) // it fails if there are none
-	return records(out)
-}
-
 // WorkFiles lists the files that git does not ignore, without tracked links, and the repositories nested among them.
 func (r Repo) WorkFiles(ctx context.Context) (files, nested []string, err error) {
 	out, err := r.Run(ctx, "ls-files", "-z", "-t", "--stage", "--others", "--exclude-standard")
