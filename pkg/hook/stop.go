@@ -4,6 +4,7 @@ import (
 	"context"
 	"os"
 	"slices"
+	"strings"
 	"time"
 
 	"blind-review/pkg/internal/config"
@@ -21,13 +22,14 @@ func Stop(args []string) int {
 	acts := !background // input that cannot be read is reported in line
 	err := handle(880*time.Second, func(ctx context.Context, e host.Event) error {
 		session = e.Session()
-		if session.Idle(e.TasksLeft) {
+		if session.Idle(e.TasksLeft) && !owesReply(session) {
 			if !background { // the background hook may run after the next prompt has begun
 				session.MarkStopped()
 				tellHeld(session)
 			}
 			return nil
 		}
+		logFailure(session.NoteSettingsAfterTools(e.Place()))
 		_, settings, _ := session.Settings(e.Place()) // the review reports bad settings, if there is anything to review
 		acts = settings.Mode != config.Off && background == settings.Mode.InBackground(e.Attended)
 		if !acts {
@@ -39,7 +41,7 @@ func Stop(args []string) int {
 		if err := session.Stop(ctx, e.Place(), e.TasksLeft); err != nil {
 			return err
 		}
-		if !session.HasPending() || e.AfterBlock && !session.HasReported() {
+		if !session.HasPending() && !owesReply(session) {
 			return nil
 		}
 		return delegate(ctx, "turn", e, &reply)
@@ -56,7 +58,12 @@ func Stop(args []string) int {
 		if status == wake {
 			return status
 		}
+	} else if session != nil {
+		reply.Headline = strings.TrimSpace(strings.Join(append(session.TakeHeld(), reply.Headline), " "))
 	}
 	claudecode.WriteReply(os.Stdout, reply)
 	return 0
 }
+
+// owesReply reports whether a Stop has something to say, even if nothing has changed.
+func owesReply(s *turn.Session) bool { return s.HasBlock() || s.HasUndelivered() }

@@ -8,6 +8,7 @@ import (
 	"blind-review/pkg/internal/change"
 	"blind-review/pkg/internal/config"
 	"blind-review/pkg/internal/ledger"
+	"blind-review/pkg/internal/ledger/agenteval"
 	"blind-review/pkg/internal/review"
 	"blind-review/pkg/internal/reviewer"
 )
@@ -56,6 +57,6 @@ func (j Job) Run(ctx context.Context) (result *review.Result, err error) {
 }
 
 // Record marks the result's dismissed findings, logs it and keeps it for `last`.
-func (j Job) Record(r *review.Result) ledger.Recorded {
-	return ledger.Record(r, ledger.RunInfo{Session: j.Session, Background: j.Background, Pinned: j.Change.Pinned()})
+func (j Job) Record(r *review.Result, rechecks ...agenteval.Recheck) ledger.Recorded {
+	return ledger.Record(r, ledger.RunInfo{Session: j.Session, Background: j.Background, Pinned: j.Change.Pinned(), Rechecks: rechecks})
 }

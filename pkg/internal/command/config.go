@@ -2,6 +2,7 @@ package command
 
 import (
 	"cmp"
+	"context"
 	"encoding/json"
 	"fmt"
 	"path/filepath"
@@ -14,6 +15,8 @@ import (
 	"blind-review/pkg/internal/base/inert"
 	"blind-review/pkg/internal/change"
 	"blind-review/pkg/internal/config"
+	"blind-review/pkg/internal/host/claudecode"
+	"blind-review/pkg/internal/turn"
 )
 
 type configOptions struct {
@@ -60,16 +63,16 @@ func (a *App) configCommand() *cobra.Command {
 	}
 	sub("list", "Show every setting", "list --format json", 0, list)
 	sub("get KEY", "Print one setting", "get mode", 1, func(_ *cobra.Command, args []string) error { return a.getSetting(&o, args[0]) })
-	sub("set KEY VALUE", "Change one setting", "set block_on high", 2, func(_ *cobra.Command, args []string) error {
+	sub("set KEY VALUE", "Change one setting", "set block_on high", 2, func(c *cobra.Command, args []string) error {
 		if s := config.Default(); s.Set(args[0], args[1], o.file()) == nil {
 			if _, err := app.Checks(s); err != nil {
 				return err
 			}
 		}
-		return a.edited(&o, args[0], config.Write(o.file(), args[0], args[1]))
+		return a.edited(c.Context(), &o, args[0], config.Write(o.file(), args[0], args[1]))
 	})
-	sub("unset KEY", "Remove one setting", "unset block_on", 1, func(_ *cobra.Command, args []string) error {
-		return a.edited(&o, args[0], config.Remove(o.file(), args[0]))
+	sub("unset KEY", "Remove one setting", "unset block_on", 1, func(c *cobra.Command, args []string) error {
+		return a.edited(c.Context(), &o, args[0], config.Remove(o.file(), args[0]))
 	})
 	o.format.flag(c)
 	return c
@@ -134,7 +137,7 @@ func (a *App) getSetting(o *configOptions, name string) error {
 }
 
 // edited reports an edit by the value now in force, since a higher layer may hide it.
-func (a *App) edited(o *configOptions, name string, err error) error {
+func (a *App) edited(ctx context.Context, o *configOptions, name string, err error) error {
 	if err != nil {
 		return err
 	}
@@ -146,5 +149,19 @@ func (a *App) edited(o *configOptions, name string, err error) error {
 	if problem != nil {
 		fmt.Fprintln(a.Err, "blind-review: still to fix:", inert.Line(problem.Error(), 600))
 	}
-	return nil
+	return a.tellSession(ctx, o)
+}
+
+// tellSession lets a running session know of an edit. The user's own, by the slash command, holds at once.
+// They are told of one that their agent made.
+func (a *App) tellSession(ctx context.Context, o *configOptions) error {
+	id := claudecode.SessionID()
+	if id == "" {
+		return nil
+	}
+	session, at := turn.Open(id), turn.Place{Cwd: o.repo}
+	if a.chat {
+		return session.AdoptSettings(ctx, at, o.project)
+	}
+	return session.NoteSettings(at)
 }

@@ -13,9 +13,13 @@ import (
 	"github.com/spf13/cobra"
 
 	"blind-review/pkg/internal/base/git"
+	"blind-review/pkg/internal/base/inert"
 	"blind-review/pkg/internal/base/lines"
 	"blind-review/pkg/internal/change"
+	"blind-review/pkg/internal/host"
+	"blind-review/pkg/internal/host/claudecode"
 	"blind-review/pkg/internal/ledger/agenteval"
+	"blind-review/pkg/internal/turn"
 )
 
 var marks = []string{string(agenteval.Accepted), string(agenteval.FalsePositive), string(agenteval.NotUseful), string(agenteval.Duplicate)}
@@ -27,7 +31,7 @@ func (a *App) markCommand() *cobra.Command {
 		Short: "Judge a finding, or dismiss it",
 		Long: "Records your verdict on a finding. ID is its id, or any start of it that no other has.\n" +
 			"STATUS is one of " + strings.Join(marks, ", ") + ".\n" +
-			"false-positive and not-useful dismiss it: findings on that code no longer block in that repo. accepted undoes that.",
+			"false-positive and not-useful dismiss it: it no longer blocks in that repo, unless it comes back worse. accepted undoes that.",
 		Example: "  blind-review mark 3fa1c2d4 false-positive --note 'the caller holds the lock'\n  blind-review mark 3fa1 accepted --commit HEAD",
 		RunE: func(c *cobra.Command, args []string) error {
 			if len(args) != 2 {
@@ -56,8 +60,17 @@ func (a *App) mark(ctx context.Context, id, typed, note, rev string) error {
 	}
 	verdict := f.Decide(status)
 	verdict.Note = note
+	session := claudecode.SessionID()
+	if session != "" && !a.chat { // only the user can type the slash command
+		verdict.By = agenteval.ByAgent
+	}
 	if verdict.Commit, err = fullCommit(ctx, f.Repo, rev); err != nil {
 		return err
+	}
+	if verdict.By == agenteval.ByAgent { // first, so that no such verdict holds untold
+		if err := turn.Open(session).Hold(markedByAgent(f, status)); err != nil {
+			return fmt.Errorf("cannot tell the user of this verdict (%w); have them type /blind-review mark", err)
+		}
 	}
 	if _, err := agenteval.Append(verdict); err != nil {
 		return err
@@ -70,6 +83,16 @@ func (a *App) mark(ctx context.Context, id, typed, note, rev string) error {
 		}
 	}
 	return a.wrote(ctx, "Marked %s (%s:%d) %s.%s", f.ID, f.Path, f.Line, status, effect)
+}
+
+// markedByAgent is the user's line about a verdict that their agent gave.
+func markedByAgent(f *agenteval.Finding, status agenteval.Status) string {
+	var reply host.Reply
+	reply.Tell("the agent marked %s:%d %s as %s.", f.Path, f.Line, inert.Quote(f.Claim, 160), status)
+	if status.Dismisses() {
+		reply.Tell("it no longer blocks; `/blind-review mark %.8s accepted` undoes that.", f.ID)
+	}
+	return reply.Line()
 }
 
 // fullCommit expands --commit, which may be empty.

@@ -96,14 +96,24 @@ func ForRepo(root string) (*Config, error) {
 // Load layers the user's file, the given text of the repo's file, the plugin's options and the
 // environment. Beside an error it still returns every setting that could be read.
 func Load(repoFile []byte) (*Config, error) {
+	user, readErr := ReadFile(UserFile())
+	c, err := LoadFiles(user, repoFile)
+	return c, errors.Join(readErr, err)
+}
+
+// LoadFiles is Load with the text of the user's file given too.
+func LoadFiles(userFile, repoFile []byte) (*Config, error) {
+	const own = "BLIND_REVIEW_"
 	c := Default()
-	user, err := ReadFile(UserFile())
-	errs := []error{err, c.apply(user, UserFile()), c.apply(repoFile, RepoFile)}
-	for _, prefix := range []string{"CLAUDE_PLUGIN_OPTION_", "BLIND_REVIEW_"} {
+	errs := []error{c.apply(userFile, UserFile()), c.apply(repoFile, RepoFile)}
+	for _, prefix := range []string{"CLAUDE_PLUGIN_OPTION_", own} {
 		for _, k := range Keys {
 			name := prefix + strings.ToUpper(k.Name)
-			if text := os.Getenv(name); text != "" {
+			if text, isSet := os.LookupEnv(name); text != "" {
 				errs = append(errs, c.Set(k.Name, text, name))
+			} else if isSet && prefix == own && k.repoMay == nil {
+				// This is how CI clears what a repo has set. For a key that cannot be empty, it is as if unset.
+				_ = c.Set(k.Name, "", name)
 			}
 		}
 	}

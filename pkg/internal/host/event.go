@@ -25,6 +25,7 @@ type Event struct {
 	Tool Tool
 
 	AfterBlock bool // this Stop answers a hook's block
+	Planning   bool // the agent is in a mode that lets it edit nothing
 	TasksLeft  bool // background tasks are still running at this Stop
 
 	SlashArgs string // as typed

@@ -19,7 +19,7 @@ type Reply struct {
 
 // Tell adds a note for the user, unless it is empty.
 func (r *Reply) Tell(format string, args ...any) {
-	if note := inert.Line(fmt.Sprintf(format, args...), 700); note != "" {
+	if note := inert.Line(fmt.Sprintf(format, args...), 1400); note != "" {
 		r.Notes = append(r.Notes, note)
 	}
 }

@@ -10,6 +10,7 @@ import (
 	"blind-review/pkg/internal/base/git"
 	"blind-review/pkg/internal/change"
 	"blind-review/pkg/internal/check/pair"
+	"blind-review/pkg/internal/check/recheck"
 	"blind-review/pkg/internal/ledger/agenteval"
 	"blind-review/pkg/internal/review"
 	"blind-review/pkg/internal/source"
@@ -34,11 +35,19 @@ func Refresh(r *review.Result) {
 	markDismissed(r, verdicts)
 }
 
-// Dismissed reports whether the user has dismissed the finding with that id.
-func Dismissed(id string) bool {
-	r := &review.Result{Findings: []review.Finding{{ID: id}}}
-	Refresh(r)
-	return r.Findings[0].Dismissed
+// DismissedByUser returns the ids of the findings that a person has dismissed. A ledger that cannot be read dismisses none.
+func DismissedByUser() map[string]bool {
+	l, err := agenteval.Read()
+	if err != nil {
+		return nil
+	}
+	ids := map[string]bool{}
+	for _, f := range l.Findings {
+		if f.Status().Dismisses() && f.Decision.By != agenteval.ByAgent {
+			ids[f.ID] = true
+		}
+	}
+	return ids
 }
 
 func markDismissed(r *review.Result, verdicts map[string]*agenteval.Verdict) {
@@ -112,18 +121,18 @@ func sideOf(r *review.Result, f review.Finding) (*source.File, *source.Text) {
 	return file, text
 }
 
-// repeats reports whether the finding is a logged one again: the same check, about the same code.
+// repeats reports whether the finding is a logged one again: from the same check, at the same place, and no worse.
 func (f located) repeats(old *agenteval.Finding) bool {
-	if old.Side != f.Side || check(old.Bucket) != check(f.Bucket) {
+	if old.Side != f.Side || check(old.Bucket) != check(f.Bucket) || !f.NoWorseThan(old.Category, review.Severity(old.Severity)) {
 		return false
 	}
 	was := stored(old)
 	samePath := old.Path == f.Path || f.file != nil && old.Path == f.file.BasePath
 	switch {
 	case !samePath: // a rename that the change does not show, as of a file that was never committed
-		return f.file != nil && (f.file.Old == nil || f.anchor.Nested()) && f.anchor.SamePlace(was) && f.treeLacks(old.Path)
+		return f.file != nil && (f.file.Old == nil || f.anchor.Nested()) && f.anchor.SamePlace(was) && f.anchor.SameCopy(was) && f.treeLacks(old.Path)
 	case old.Fingerprint != "" && (old.Fingerprint == f.Fingerprint || f.file != nil && f.anchor.SamePlace(was)):
-		return true
+		return f.file == nil || f.anchor.SameCopy(was)
 	case old.LineText == "" && old.LineCode == "":
 		return old.Claim == f.Claim
 	case f.anchor.Empty() || !f.text.Recall(was).SameCode(f.anchor):
@@ -132,7 +141,7 @@ func (f located) repeats(old *agenteval.Finding) bool {
 		return true
 	}
 	// The line has left its blocks, and this is the only one that it can be.
-	return f.file != nil && f.text.Find(was) == 0 && f.text.Count(f.anchor.SameCode) == 1
+	return f.file != nil && was.Copies <= 1 && f.text.Find(was) == 0 && f.text.Count(f.anchor.SameCode) == 1
 }
 
 // treeLacks reports whether the reviewed tree has no file at a path.
@@ -146,12 +155,15 @@ func (f located) treeLacks(path string) bool {
 }
 
 func stored(f *agenteval.Finding) source.Stored {
-	return source.Stored{Path: f.Path, Side: f.Side, Fingerprint: f.Fingerprint, LineCode: f.LineCode, LineText: f.LineText}
+	return source.Stored{
+		Path: f.Path, Side: f.Side, Fingerprint: f.Fingerprint, LineCode: f.LineCode, LineText: f.LineText,
+		Line: f.Line, Copies: f.Copies, Above: f.Above,
+	}
 }
 
-// check names the check behind a bucket. A defect can move between the pair's buckets from one review to the next.
+// check names the check behind a bucket. A defect can move between the pair's buckets and the recheck from one review to the next.
 func check(bucket string) string {
-	if pair.IsBucket(bucket) {
+	if pair.IsBucket(bucket) || bucket == recheck.Name {
 		return ""
 	}
 	return bucket

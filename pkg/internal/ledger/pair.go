@@ -8,6 +8,7 @@ import (
 	"blind-review/pkg/internal/base/store"
 	"blind-review/pkg/internal/check/pair"
 	"blind-review/pkg/internal/ledger/agenteval"
+	"blind-review/pkg/internal/report"
 	"blind-review/pkg/internal/review"
 	"blind-review/pkg/internal/source"
 )
@@ -47,7 +48,14 @@ func SidecarLine(r *review.Result, done Recorded) string {
 	if !done.Logged {
 		logged = "not logged"
 	}
-	return fmt.Sprintf("blind-review sidecar: %d blind-only, %d divergence: %s", b.BlindOnly, b.Divergence, logged)
+	line := fmt.Sprintf("blind-review sidecar: %d blind-only, %d divergence: %s", b.BlindOnly, b.Divergence, logged)
+	others := slices.DeleteFunc(slices.Clone(r.Findings), func(f review.Finding) bool {
+		return f.Dismissed || f.Bucket == pair.BlindOnly || f.Bucket == pair.Divergence
+	})
+	if len(others) == 0 {
+		return line
+	}
+	return fmt.Sprintf("%s; %s (top severity: %s)", line, report.Count(len(others), "other finding"), others[0].Severity)
 }
 
 // WithPair is the checks with the pair among them, which sidecar mode is there to log.

@@ -23,13 +23,18 @@ type Reconciled struct {
 	Duplicates, Stand, PassedOver int
 }
 
-// Reconcile gives an automatic verdict to each open finding on an added line whose code is no longer in its file.
+// Reconcile gives an automatic verdict to each open finding on an added line whose code is no longer in its file,
+// unless a recheck found that the defect outlived it.
 // Of a finding's repeats, only one that nobody has judged or credited is likely addressed: the others are duplicates.
 func Reconcile(ctx context.Context, l *agenteval.Ledger) (Reconciled, error) {
 	repos := repositories{}
 	counted := map[string]string{} // by repeatKey, the id of the finding that counts in the useful rate
+	unfixed := map[string]bool{}   // by repeatKey, the defects that a recheck found still there
 	var open []*agenteval.Finding
 	for _, f := range l.Findings {
+		if f.Unfixed {
+			unfixed[repeatKey(f, repos)] = true
+		}
 		switch {
 		case f.Side != "+":
 		case f.Status() == agenteval.Open:
@@ -57,7 +62,7 @@ func Reconcile(ctx context.Context, l *agenteval.Ledger) (Reconciled, error) {
 			switch {
 			case code.Empty():
 				done.PassedOver++
-			case now.Count(code.SameCode) > 0:
+			case unfixed[key] || now.Count(code.SameCode) > 0:
 				done.Stand++
 			case !checkedOut(ctx, l.Run(f.RunID)) || slices.ContainsFunc(branches(), onBranch):
 				done.PassedOver++
@@ -98,7 +103,7 @@ func repeatKey(f *agenteval.Finding, repos repositories) string {
 	if f.Fingerprint == "" {
 		return f.ID
 	}
-	return repos.of(f.Repo) + "\x00" + check(f.Bucket) + "\x00" + f.Fingerprint
+	return repos.of(f.Repo) + "\x00" + check(f.Bucket) + "\x00" + f.Category + "\x00" + f.Fingerprint
 }
 
 // readCode reads a finding's file as it is now. One that is gone or does not parse says nothing about the finding, and gives nil.

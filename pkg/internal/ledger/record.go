@@ -15,6 +15,7 @@ type RunInfo struct {
 	Session    string // the Claude Code session, if any
 	Background bool   // nobody is waiting
 	Pinned     bool   // a commit was reviewed, not the work tree
+	Rechecks   []agenteval.Recheck
 }
 
 // Recorded is what Record did.
@@ -61,6 +62,13 @@ func log(r *review.Result, info RunInfo) (grew bool, err error) {
 			})
 		}
 	}
+	for _, c := range info.Rechecks {
+		if c.Fixed && !w.Has(r.RunID) {
+			records = append(records, &agenteval.Verdict{
+				FindingID: c.FindingID, Verdict: agenteval.LikelyAddressed, Auto: true, By: agenteval.ByRecheck, DecidedAt: r.FinishedAt, Note: c.Reason,
+			})
+		}
+	}
 	added, err := w.Append(records...)
 	return len(added) > 0, errors.Join(err, logPair(r))
 }
@@ -83,6 +91,7 @@ func runRecord(r *review.Result, info RunInfo) *agenteval.Run {
 		InputTokens: &r.Cost.InputTokens, OutputTokens: &r.Cost.OutputTokens,
 		CacheReadTokens: &r.Cost.CacheReadTokens, CacheCreationTokens: &r.Cost.CacheCreationTokens,
 		State: string(r.State), Reviewer: r.Reviewer, CostUSD: r.Cost.USD, Background: info.Background, Pinned: info.Pinned,
+		Accounts: r.Accounts, Rechecks: info.Rechecks,
 	}
 	run.SetSession(info.Session)
 	var models []string
@@ -109,8 +118,12 @@ func findingRecord(r *review.Result, f review.Finding) *agenteval.Finding {
 		Severity: string(f.Severity), Confidence: cmp.Or(f.Confidence, "medium"), Claim: f.Claim, LoggedAt: r.FinishedAt,
 		LineText: f.Code, Category: f.Category, Bucket: f.Bucket, Fingerprint: f.Fingerprint, Verifier: string(f.Verdict),
 	}
-	if _, text := sideOf(r, f); text != nil && text.Err == nil {
-		record.LineCode = text.Anchor(f.Line).LineCode()
+	if _, text := sideOf(r, f); text != nil {
+		at := text.Anchor(f.Line).Store(f.Path, f.Side)
+		record.Copies, record.Above = at.Copies, at.Above
+		if text.Err == nil {
+			record.LineCode = at.LineCode
+		}
 	}
 	return record
 }

@@ -78,6 +78,7 @@ type Review struct {
 func (r *Review) Report(findings ...Finding) {
 	for _, f := range findings {
 		f.Bucket = cmp.Or(f.Bucket, r.check.Name)
+		f.Agreed = r.agreed(f)
 		if f.Verdict == Refuted {
 			r.result.Refuted = append(r.result.Refuted, f)
 		} else {

@@ -1,5 +1,10 @@
 package review
 
+import (
+	"slices"
+	"strings"
+)
+
 // Gate decides which findings block.
 type Gate struct {
 	Threshold   Severity
@@ -14,7 +19,7 @@ func (g Gate) Blocks(f Finding) bool {
 		return false
 	case f.Suggestion && g.Suggestions:
 		return true
-	case f.Verdict == Unsure && f.Severity != High:
+	case f.Verdict == Unsure && f.Severity != High && !f.Agreed:
 		return false
 	}
 	return f.Severity.Rank() >= g.Threshold.Rank()
@@ -30,4 +35,21 @@ func (g Gate) Split(findings []Finding) (block, rest []Finding) {
 		}
 	}
 	return block, rest
+}
+
+// NoWorseThan reports whether the finding repeats an earlier one at its place: it has the same category, and no higher
+// severity. What the earlier one's record lacks is not compared.
+func (f Finding) NoWorseThan(category string, severity Severity) bool {
+	return (category == "" || strings.EqualFold(f.Category, category)) && (severity.Rank() == 0 || f.Severity.Rank() <= severity.Rank())
+}
+
+// agreed reports whether more than one of the passes that count claimed the finding.
+func (r *Review) agreed(f Finding) bool {
+	n := 0
+	for _, o := range r.outcomes {
+		if o.pass.Role == Required && slices.Contains(f.Passes, o.pass.Name) {
+			n++
+		}
+	}
+	return n > 1
 }

@@ -124,6 +124,7 @@ type Finding struct {
 	Dismissed    bool     `json:"dismissed,omitempty"`
 
 	// Only until the review is stored.
+	Agreed     bool         `json:"-"` // two passes claimed it, each on its own
 	Suggestion bool         `json:"-"` // it is advice, which an agent is given once whatever its severity
 	Text       *source.Text `json:"-"` // the side of the file that it is on
 	After      *source.Text `json:"-"` // the file after the change; nil if it was deleted

@@ -25,6 +25,61 @@ type Stored struct {
 	Path, Side, Fingerprint string
 	LineCode                string // the line without its comments
 	LineText                string // the line as written
+
+	// These tell apart the lines that share a fingerprint. The first release kept only Line.
+	Line   int
+	Copies int    // how many such lines there were
+	Above  string // a hash of the code just above this one
+}
+
+// Store is what is kept of the anchor, on one side of a file.
+func (a Anchor) Store(path, side string) Stored {
+	s := Stored{Path: path, Side: side, Fingerprint: a.Fingerprint(path, side), LineCode: a.LineCode()}
+	if a.text != nil {
+		s.Line, s.Copies, s.Above = a.line(), len(a.copies()), a.above()
+	}
+	return s
+}
+
+func (a Anchor) line() int { return a.text.rows[a.row].Line }
+
+// copies are the anchors that have this code in the same blocks, this one among them.
+func (a Anchor) copies() (all []Anchor) {
+	code, blocks := strings.TrimSpace(a.text.rows[a.row].key), a.blocks()
+	for i, r := range a.text.rows {
+		if strings.TrimSpace(r.key) == code && a.text.signature(r.Parent) == blocks {
+			all = append(all, a.text.anchorAt(i))
+		}
+	}
+	return all
+}
+
+// above hashes the two rows before the anchor, and the number of earlier copies that follow the same two.
+func (a Anchor) above() string {
+	before := func(of Anchor) string { return squeeze(strings.Join(Keys(a.text.rows[max(of.row-2, 0):of.row]), "")) }
+	earlier := 0
+	for _, c := range a.copies() {
+		if c.row < a.row && before(c) == before(a) {
+			earlier++
+		}
+	}
+	return store.Key(fmt.Sprintf("%d %s", earlier, before(a)))
+}
+
+// SameCopy reports whether, of the lines that have this code in these blocks, this is the stored one.
+func (a Anchor) SameCopy(s Stored) bool {
+	if a.text == nil {
+		return true
+	}
+	copies := a.copies()
+	switch {
+	case len(copies) == 1 && s.Copies <= 1:
+		return true
+	case s.Above != "":
+		return a.above() == s.Above
+	}
+	distance := func(c Anchor) int { return max(c.line()-s.Line, s.Line-c.line()) }
+	return slices.MinFunc(copies, func(x, y Anchor) int { return distance(x) - distance(y) }).row == a.row
 }
 
 // MaxLineCode is as much of a line as is stored.
@@ -96,12 +151,19 @@ func (a Anchor) SamePlace(s Stored) bool {
 		fingerprint(s.Path, s.Side, s.LineCode+"\n"+a.blocks()) == s.Fingerprint && a.text.Recall(s).SameCode(a)
 }
 
-// Find returns the first line that is at the stored anchor's place, or 0. The text may be nil.
+// Find returns the line that is at the stored anchor's place, or 0. The text may be nil.
 func (t *Text) Find(s Stored) int {
-	for i, r := range t.CodeRows() {
-		if t.anchorAt(i).SamePlace(s) {
-			return r.Line
+	var placed []Anchor
+	for i := range t.CodeRows() {
+		if a := t.anchorAt(i); a.SamePlace(s) {
+			placed = append(placed, a)
 		}
+	}
+	if i := slices.IndexFunc(placed, func(a Anchor) bool { return a.SameCopy(s) }); i >= 0 {
+		return placed[i].line()
+	}
+	if len(placed) >= max(s.Copies, 1) { // none has gone, so only the code above it has changed
+		return placed[0].line()
 	}
 	return 0
 }

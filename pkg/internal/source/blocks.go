@@ -1,6 +1,11 @@
 package source
 
-import "strings"
+import (
+	"slices"
+	"strings"
+
+	"blind-review/pkg/internal/base/lines"
+)
 
 // deepest is the depth of a row that opens no block, such as one inside a literal.
 const deepest = 1 << 30
@@ -45,20 +50,15 @@ func (t *Text) signature(i int) string {
 	return b.String()
 }
 
-// Repeats reports whether the change added the line as one more of its kind, beside the same code in the same blocks.
-func (f *File) Repeats(line int) bool {
-	if f.New == nil || !f.Changed("+", line) {
+// ChangesAround reports whether code changed in the declaration that holds a line of the new side.
+func (f *File) ChangesAround(line int) bool {
+	rows := f.New.CodeRows()
+	top := slices.IndexFunc(rows, func(r Row) bool { return r.Line == line })
+	if top < 0 {
 		return false
 	}
-	want := f.New.signature(f.New.Anchor(line).row)
-	count := func(t *Text) (n int) {
-		for i := range t.CodeRows() {
-			if t.signature(i) == want {
-				n++
-			}
-		}
-		return n
+	for rows[top].Parent >= 0 {
+		top = rows[top].Parent
 	}
-	before := count(f.Old)
-	return before > 0 && count(f.New) > before
+	return slices.ContainsFunc(f.Edits, func(e lines.Edit) bool { return e.B < rows[top].End && e.BEnd > top })
 }

@@ -121,14 +121,7 @@ func (f *File) OnlyArgues(line int) bool {
 	}
 	rows := f.New.rows
 	at := slices.IndexFunc(rows, func(r Row) bool { return r.Line == line })
-	if at < 0 {
-		return false
-	}
-	top := at
-	for rows[top].Parent >= 0 {
-		top = rows[top].Parent
-	}
-	if slices.ContainsFunc(f.Edits, func(e lines.Edit) bool { return e.B < rows[top].End && e.BEnd > top }) {
+	if at < 0 || f.ChangesAround(line) {
 		return false
 	}
 	for n := line; n >= 1 && (at == 0 || n > rows[at-1].Line); n-- {

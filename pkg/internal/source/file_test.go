@@ -49,11 +49,16 @@ func TestChangedLines(t *testing.T) {
 	}
 }
 
-func TestRepeatsNeedsTheSameLineInTheSameBlock(t *testing.T) {
-	const before = "def f():\n    a()\n    b()\n"
-	for added, want := range map[string]bool{"    a()\n": true, "    c()\n": false, "a()\n": false} {
-		if got := edited(t, before, before+added).Repeats(4); got != want {
-			t.Errorf("%q: Repeats is %t", added, got)
+func TestAStoredAnchorFindsItsOwnCopy(t *testing.T) {
+	const before = "def f():\n    a()\n    stop()\n    b()\n    stop()\n"
+	for after, want := range map[string]int{
+		"import os\nimport re\n" + before:                                            7,
+		"def f():\n    c()\n    stop()\n" + strings.TrimPrefix(before, "def f():\n"): 7,
+		"def f():\n    a()\n    stop()\n    b()\n":                                   0,
+	} {
+		f := edited(t, before, after)
+		if got := f.New.Find(f.Old.Anchor(5).Store(f.Path, "+")); got != want {
+			t.Errorf("%q: found line %d, want %d", after, got, want)
 		}
 	}
 }

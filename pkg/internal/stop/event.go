@@ -7,6 +7,7 @@ import (
 	"blind-review/pkg/internal/config"
 	"blind-review/pkg/internal/host"
 	"blind-review/pkg/internal/ledger"
+	"blind-review/pkg/internal/ledger/agenteval"
 	"blind-review/pkg/internal/ledger/hippo"
 	"blind-review/pkg/internal/review"
 )
@@ -31,8 +32,8 @@ func job(e host.Event, c *change.Change, settings *config.Config) app.Job {
 }
 
 // record logs a review. A hook never waits for hippo.
-func record(j app.Job, r *review.Result) ledger.Recorded {
-	recorded := j.Record(r)
+func record(j app.Job, r *review.Result, rechecks ...agenteval.Recheck) ledger.Recorded {
+	recorded := j.Record(r, rechecks...)
 	if recorded.Grew {
 		hippo.IngestLater()
 	}

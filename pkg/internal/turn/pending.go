@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"maps"
 	"os"
 	"path/filepath"
 	"slices"
@@ -22,12 +23,14 @@ type batch struct {
 	Root   string
 	Files  []pendingFile
 	Unsure bool // commands ran while there was no snapshot, so some of their edits may be missing
+	Told   bool `json:",omitempty"` // the user has been told that it is carried
 }
 
 type pendingFile struct {
 	change.File
 	Elsewhere bool   `json:",omitempty"` // committed on a branch that is not checked out, or stashed
-	Retried   bool   `json:",omitempty"` // one pass has seen it already
+	Carried   bool   `json:",omitempty"` // a Stop has left it for a later review
+	Tries     int    `json:",omitempty"` // the reviews that got no further with it
 	RawPath   []byte `json:",omitempty"` // in place of a Path that is not UTF-8, which JSON would alter
 }
 
@@ -68,20 +71,33 @@ func (s *Session) saveBatch(b *batch) error {
 			b.Files[i].File = change.File{Path: f.Path, Skip: change.NoBaseline, HandWritten: f.HandWritten}
 		}
 	}
-	return b.write(s.Path("pending", fmt.Sprintf("%020d.json", time.Now().UnixNano())))
+	return b.write(s.Path("pending", batchName(time.Now())))
 }
+
+// batchName sorts by time.
+func batchName(t time.Time) string { return fmt.Sprintf("%020d.json", t.UnixNano()) }
 
 // HasPending reports whether any work awaits review.
 func (s *Session) HasPending() bool { return len(s.batches()) > 0 }
 
-// Work is the pending work in one root, joined into one change.
-type Work struct {
-	Change *change.Change
-	Unsure bool     // the start of the turn was not recorded, so some shell edits may be missing
-	Others []string // other roots with pending work
+// markEarlier notes that the work now pending is from before the user's latest turn.
+func (s *Session) markEarlier() error {
+	if !s.HasPending() {
+		return nil
+	}
+	return store.Write(s.Path("earlier"), []byte(batchName(time.Now())))
+}
 
-	joined batch
-	paths  []string
+// Work is the pending work in one root.
+type Work struct {
+	Change *change.Change // all of it
+	Latest *change.Change // the part from the user's latest turn that no Stop has dealt with
+	Unsure bool           // the start of the turn was not recorded, so some shell edits may be missing
+	Told   bool           // the user knows that all of it is carried
+
+	files   map[string]pendingFile
+	earlier map[string]bool // the files that have a part outside Latest
+	paths   []string
 }
 
 // LockReview waits for any review of this session to end, and keeps others out until release is called.
@@ -89,60 +105,98 @@ func (s *Session) LockReview(ctx context.Context, wait time.Duration) (release f
 	return store.Lock(ctx, s.Path("review.lock"), wait)
 }
 
-// Pending returns the oldest root's work, or nil. It stays pending until Done. A batch that cannot
+// Pending returns each root's work, oldest first. It stays pending until Keep or Done. A batch that cannot
 // be read is dropped and reported, once, in the error.
-func (s *Session) Pending(ctx context.Context) (w *Work, lost error) {
-	files := map[string]pendingFile{}
+func (s *Session) Pending(ctx context.Context) (all []*Work, lost error) {
+	var roots []string
+	byRoot := map[string][]storedBatch{}
+	boundary, _ := os.ReadFile(s.Path("earlier"))
 	for _, path := range s.batches() {
-		var b batch
-		if err := store.ReadJSON(path, &b); err != nil || b.Root == "" {
+		b := storedBatch{path: path, earlier: filepath.Base(path) < string(boundary)}
+		if err := store.ReadJSON(path, &b.batch); err != nil || b.Root == "" {
 			lost = errors.Join(errors.New("the record of some earlier work was damaged"), os.Remove(path))
 			continue
 		}
-		if w == nil {
-			w = &Work{Change: &change.Change{Root: b.Root, Origin: change.Turn, Base: "start of the turn", Target: "this turn"}}
+		if byRoot[b.Root] == nil {
+			roots = append(roots, b.Root)
 		}
-		if b.Root != w.Change.Root {
-			w.Others = append(w.Others, b.Root)
+		byRoot[b.Root] = append(byRoot[b.Root], b)
+	}
+	for _, root := range roots {
+		all = append(all, newWork(ctx, root, byRoot[root]))
+	}
+	return all, lost
+}
+
+// storedBatch is a batch as Pending found it.
+type storedBatch struct {
+	batch
+	path    string
+	earlier bool // it is from before the user's latest turn
+}
+
+func newWork(ctx context.Context, root string, batches []storedBatch) *Work {
+	w := &Work{Told: true, earlier: map[string]bool{}}
+	var latest []storedBatch
+	for _, b := range batches {
+		w.paths = append(w.paths, b.path)
+		w.Unsure, w.Told = w.Unsure || b.Unsure, w.Told && b.Told
+		if !b.earlier && !b.Told {
+			latest = append(latest, b)
 			continue
 		}
-		w.paths = append(w.paths, path)
-		w.Unsure = w.Unsure || b.Unsure
 		for _, f := range b.Files {
-			f.Path = cmp.Or(string(f.RawPath), f.Path)
+			w.earlier[f.name()] = true
+		}
+	}
+	head := ""
+	if git.IsTop(root) {
+		head = git.Repo{Dir: root}.Commit(ctx, "HEAD")
+	}
+	w.Change, w.files = joinBatches(root, head, batches)
+	w.Latest = w.Change
+	if len(latest) < len(batches) {
+		w.Latest, _ = joinBatches(root, head, latest)
+	}
+	return w
+}
+
+func (f pendingFile) name() string { return cmp.Or(string(f.RawPath), f.Path) }
+
+// joinBatches is the batches as one change that ends at the tree as it is now, which is what the reviewers read.
+func joinBatches(root, head string, batches []storedBatch) (*change.Change, map[string]pendingFile) {
+	c := &change.Change{Root: root, Origin: change.Turn, Base: "start of the turn", Target: "this turn", BaseSHA: head, HeadSHA: head}
+	files := map[string]pendingFile{}
+	for _, b := range batches {
+		for _, f := range b.Files {
+			f.Path = f.name()
 			if earlier, ok := files[f.Path]; ok {
 				f = join(earlier, f)
 			}
 			files[f.Path] = f
 		}
 	}
-	if w == nil {
-		return nil, lost
-	}
-	c := w.Change
-	for _, f := range files {
-		if f.Skip == "" && !f.Elsewhere { // the reviewers read the tree as it is now
-			head, skip := change.ReadWithin(c.Root, f.Path)
-			f = join(f, pendingFile{File: change.File{Path: f.Path, Base: head, Head: head, Skip: skip}, Retried: f.Retried})
+	for path, f := range files {
+		if f.Skip == "" && !f.Elsewhere {
+			now, skip := change.ReadWithin(root, path)
+			f = join(f, pendingFile{File: change.File{Path: path, Base: now, Head: now, Skip: skip}})
 		}
 		if f.Skip == "" && lines.Same(f.Base, f.Head) {
 			f.Skip = f.Partly
 		}
-		if f.Skip != "" || !lines.Same(f.Base, f.Head) {
-			c.Files = append(c.Files, f.File)
-			w.joined.Files = append(w.joined.Files, f)
+		if f.Skip == "" && lines.Same(f.Base, f.Head) {
+			delete(files, path)
+			continue
 		}
+		files[path], c.Files = f, append(c.Files, f.File)
 	}
 	c.Sort()
-	if git.IsTop(c.Root) {
-		c.HeadSHA = git.Repo{Dir: c.Root}.Commit(ctx, "HEAD")
-		c.BaseSHA = c.HeadSHA
-	}
-	return w, lost
+	return c, files
 }
 
 // join is two changes to one file as one, leaving out whatever happened to it between them.
 func join(earlier, later pendingFile) pendingFile {
+	later.Carried, later.Tries = later.Carried || earlier.Carried, max(later.Tries, earlier.Tries)
 	// Lines of an unknown author do not keep the agent's own from their review.
 	switch {
 	case later.Skip == change.UnknownAuthor && earlier.Skip == "":
@@ -156,11 +210,24 @@ func join(earlier, later pendingFile) pendingFile {
 	later.HandWritten = later.HandWritten || earlier.HandWritten
 	later.Skip = cmp.Or(later.Skip, earlier.Skip)
 	if later.Skip != "" {
-		return pendingFile{File: change.File{Path: later.Path, Skip: later.Skip, HandWritten: later.HandWritten, Traces: slices.Concat(earlier.Traces, later.Traces)}}
+		later.Base, later.Head, later.Traces = nil, nil, slices.Concat(earlier.Traces, later.Traces)
+		return later
 	}
 	later.Base = lines.Apply(later.Base, earlier.Head, earlier.Base)
 	return later
 }
+
+// Earlier reports whether a file has a part that Latest lacks.
+func (w *Work) Earlier(path string) bool { return w.earlier[path] }
+
+// Carried reports whether an earlier Stop left the file for a later review.
+func (w *Work) Carried(path string) bool { return w.files[path].Carried }
+
+// Tries is how many reviews got no further with the file.
+func (w *Work) Tries(path string) int { return w.files[path].Tries }
+
+// Elsewhere reports whether the file's change is not in the work tree, but on another branch or in the stash.
+func (w *Work) Elsewhere(path string) bool { return w.files[path].Elsewhere }
 
 // Done drops the work. What was saved after Pending read it stays.
 func (w *Work) Done() error {
@@ -171,22 +238,20 @@ func (w *Work) Done() error {
 	return errors.Join(errs...)
 }
 
-// Carry keeps the work for the next review, as one batch in the place of its oldest. After a partial
-// review, it drops the files that were in a partial review before. It reports whether any is kept.
-func (w *Work) Carry(partial bool) (kept bool, err error) {
-	w.joined.Root = w.Change.Root
-	if partial {
-		w.joined.Files = slices.DeleteFunc(w.joined.Files, func(f pendingFile) bool { return f.Retried })
-		for i := range w.joined.Files {
-			w.joined.Files[i].Retried = true
+// Keep leaves some files pending, each with its count of tries, as one batch in the place of the oldest. It drops the rest.
+func (w *Work) Keep(tries map[string]int) error {
+	kept := batch{Root: w.Change.Root, Told: true}
+	for _, path := range slices.Sorted(maps.Keys(tries)) {
+		if f, ok := w.files[path]; ok {
+			f.Carried, f.Tries = true, tries[path]
+			kept.Files = append(kept.Files, f)
 		}
 	}
-	kept = len(w.joined.Files) > 0
-	if kept {
-		if err := w.joined.write(w.paths[0]); err != nil {
-			return true, err
+	if len(kept.Files) > 0 {
+		if err := kept.write(w.paths[0]); err != nil {
+			return err
 		}
 		w.paths = w.paths[1:]
 	}
-	return kept, w.Done()
+	return w.Done()
 }

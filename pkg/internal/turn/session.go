@@ -71,6 +71,10 @@ func (s *Session) Begin(ctx context.Context, p Prompt) error {
 		st.Root = root
 		st.readSettings()
 	}
+	if !p.Notification && (p.ID == "" || p.ID != st.PromptID) {
+		st.PromptID, st.UserSettings = p.ID, readUserSettings()
+		_ = s.markEarlier() // at worst this turn waits for the review of that work
+	}
 	if c, _ := st.config(); c.Mode == config.Off {
 		s.remove("trail", "pending")
 		s.dropSnapshot()

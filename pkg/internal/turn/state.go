@@ -18,6 +18,8 @@ type state struct {
 	Settings     []byte // the repo's settings file when the turn began
 	SettingsErr  string
 	LeftSettings []byte // that file as the agent's tools last left it
+	UserSettings *userSettings
+	PromptID     string // of the user's latest turn
 }
 
 func (st *state) readSettings() {
@@ -37,7 +39,7 @@ func (st *state) changedByUser() bool {
 }
 
 func (st *state) config() (*config.Config, error) {
-	c, err := config.Load(st.Settings)
+	c, err := st.UserSettings.with(st.Settings)
 	if st.SettingsErr != "" {
 		err = errors.Join(errors.New(st.SettingsErr), err)
 	}

@@ -67,7 +67,10 @@ func (a *agent) stop() *turn.Work {
 	a.check(a.session.Stop(a.t.Context(), a.at, false))
 	work, err := a.session.Pending(a.t.Context())
 	a.check(err)
-	return work
+	if len(work) == 0 {
+		return nil
+	}
+	return work[0]
 }
 
 // file is one changed file as a test states it.
@@ -209,15 +212,17 @@ func TestWorkStaysPendingUntilItIsDone(t *testing.T) {
 	}
 }
 
-func TestPartlyReviewedWorkIsCarriedOnce(t *testing.T) {
+func TestKeptFilesStayPendingWithTheirTries(t *testing.T) {
 	a := inRepo(t)
 	a.prompt()
-	a.edit("a.py", "new\n")
-	for i, step := range []struct{ partial, kept bool }{{false, true}, {true, true}, {false, true}, {true, false}} {
-		kept, err := a.stop().Carry(step.partial)
-		if err != nil || kept != step.kept || a.session.HasPending() != step.kept {
-			t.Fatalf("review %d: kept is %v, want %v; %v", i, kept, step.kept, err)
-		}
+	a.edit("kept.py", "one\n")
+	a.edit("done.py", "one\n")
+	a.check(a.stop().Keep(map[string]int{"kept.py": 1}))
+	a.edit("kept.py", "one\ntwo\n")
+	work := a.stop()
+	wantWork(t, work, files{"kept.py": {base: absent, head: "one\ntwo\n"}})
+	if got := work.Latest.File("kept.py"); string(got.Base) != "one\n" || work.Tries("kept.py") != 1 {
+		t.Errorf("the latest part starts from %q, after %d tries", got.Base, work.Tries("kept.py"))
 	}
 }
 

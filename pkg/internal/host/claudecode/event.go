@@ -55,6 +55,7 @@ func ReadEvent(r io.Reader) (host.Event, error) {
 		Notification: strings.HasPrefix(strings.TrimSpace(prompt), "<task-notification>"),
 		Tool:         in.tool(cwd),
 		AfterBlock:   in["stop_hook_active"].Bool(),
+		Planning:     in["permission_mode"].Str == "plan",
 		TasksLeft:    len(in["background_tasks"].Array()) > 0,
 		SlashArgs:    in["command_args"].Str,
 		Raw:          data,

@@ -50,6 +50,7 @@ type Ledger struct {
 // Read reads the ledger. One that does not exist is empty.
 func Read() (*Ledger, error) {
 	l := &Ledger{runs: map[string]*Run{}, ids: map[string]bool{}}
+	unfixed := map[string]bool{}
 	seen, decisions, fixes := map[Header]bool{}, map[string]*Verdict{}, map[string]*Verdict{}
 	var err error
 	l.Warnings, err = scan(Path(), func(line []byte) error {
@@ -62,6 +63,9 @@ func Read() (*Ledger, error) {
 		switch r := record.(type) {
 		case *Run:
 			l.Runs, l.runs[r.ID] = append(l.Runs, r), r
+			for _, c := range r.Rechecks {
+				unfixed[c.FindingID] = !c.Fixed
+			}
 		case *Finding:
 			l.Findings = append(l.Findings, r)
 		case *Escape:
@@ -77,7 +81,10 @@ func Read() (*Ledger, error) {
 		return nil
 	})
 	for _, f := range l.Findings {
-		f.Decision = decisions[f.ID]
+		f.Decision, f.Unfixed = decisions[f.ID], unfixed[f.ID]
+		if f.Unfixed && f.Status() == LikelyAddressed && f.Decision.Auto { // the recheck's word outranks a changed line
+			f.Decision = nil
+		}
 		if fix := fixes[f.ID]; fix != nil {
 			f.Fix = fix.Commit
 		}

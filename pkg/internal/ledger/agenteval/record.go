@@ -6,6 +6,8 @@ import (
 	"cmp"
 	"slices"
 	"strings"
+
+	"blind-review/pkg/internal/change"
 )
 
 // Agent is our name on the runs that we write. Older records say "blind-review".
@@ -82,6 +84,16 @@ type Run struct {
 	CostUSD    float64 `json:"cost_usd,omitempty"`
 	Background bool    `json:"background,omitempty"` // nobody waited for it
 	Pinned     bool    `json:"pinned,omitempty"`     // it reviewed HeadSHA, not the work tree
+
+	Accounts []change.Account `json:"accounts,omitempty"` // what became of each changed file
+	Rechecks []Recheck        `json:"rechecks,omitempty"`
+}
+
+// Recheck is a run's word on an earlier finding, once the agent has answered it. The format has no verdict for "still open".
+type Recheck struct {
+	FindingID string `json:"finding_id"`
+	Fixed     bool   `json:"fixed"`
+	Reason    string `json:"reason,omitempty"`
 }
 
 // SetSession names the Claude Code session that the run was part of, if there was one.
@@ -117,10 +129,13 @@ type Finding struct {
 	Bucket      string `json:"bucket,omitempty"`
 	Fingerprint string `json:"fingerprint,omitempty"`
 	LineCode    string `json:"line_code,omitempty"` // the line without its comments
+	Copies      int    `json:"copies,omitempty"`    // the lines that had its fingerprint
+	Above       string `json:"above,omitempty"`     // tells it from the others
 	Verifier    string `json:"verdict,omitempty"`   // what the verifier made of it
 
 	Decision *Verdict `json:"-"` // the verdict that stands, or nil
 	Fix      string   `json:"-"` // the commit of the best verdict that names one
+	Unfixed  bool     `json:"-"` // its latest recheck found the defect still there
 }
 
 // Status is that of the verdict that stands, or Open.
@@ -140,7 +155,14 @@ type Verdict struct {
 	DecidedAt int64  `json:"decided_at"`
 	Commit    string `json:"commit,omitempty"`
 	Note      string `json:"note,omitempty"`
+	By        string `json:"by,omitempty"` // ours: ByAgent, ByRecheck or empty
 }
+
+// Who gave a verdict, where Auto does not say.
+const (
+	ByAgent   = "agent" // a coding agent ran mark
+	ByRecheck = "recheck"
+)
 
 // Beats reports whether v stands over other, which may be nil: a person's verdict over an automatic
 // one, then the later, then the greater id.

@@ -64,9 +64,21 @@ func nameTheLie(r *hosttest.Request) hosttest.Reply {
 	return hosttest.Answer(object{"comments": []object{{"id": "c1", "path": "shop.py", "line": 6, "quote": lie}}})
 }
 
+// recheckShop finds the bug fixed only by fixedShop.
+func recheckShop(r *hosttest.Request) hosttest.Reply {
+	verdict := object{"id": "c1", "verdict": "open", "reason": "average([]) still raises."}
+	if strings.Contains(r.Text(), "max(len(prices), 1)") {
+		verdict = object{"id": "c1", "verdict": "fixed", "reason": "average([]) returns 0."}
+	}
+	return hosttest.Answer(object{"verdicts": []object{verdict}, "findings": []object{}})
+}
+
 // story is a script in which only the blind reviewer sees the bug.
 func story(agent ...hosttest.Reply) hosttest.Script {
-	return hosttest.Script{hosttest.Agent: hosttest.Steps(agent...), hosttest.Blind: findBug, hosttest.Verify: confirm, hosttest.Divergence: nameTheLie}
+	return hosttest.Script{
+		hosttest.Agent: hosttest.Steps(agent...), hosttest.Blind: findBug, hosttest.Verify: confirm, hosttest.Divergence: nameTheLie,
+		hosttest.Recheck: recheckShop,
+	}
 }
 
 func (u *user) wantRequests(blind, context, verify int) {

@@ -44,17 +44,12 @@ func TestBlockOnceFixAndStop(t *testing.T) {
 	wantIn(t, "what the agent was sent", u.last(hosttest.Agent).Text(), claim)
 	wantIn(t, "the first review's notice", turn.Notices(), "sonnet")
 	wantIn(t, "the agent's last words", turn.Result(), "Fixed.")
+	wantIn(t, "the recheck's request", u.last(hosttest.Recheck).Text(), "max(len(prices), 1)")
+	wantIn(t, "the recheck's notice", turn.Notices(), "the agent fixed shop.py:7")
+
+	wantNotIn(t, "the next turn's notices", s.ask("Thanks.").Notices(), "blind-review")
 	// More would mean that the fix, or a reviewer's own turn, set off a review.
 	u.wantRequests(1, 1, 1)
-
-	// The fix was made after the block, so it is carried into the next review.
-	turn = s.ask("Thanks.")
-	wantBlocks(t, turn, 0)
-	wantIn(t, "the second blind request", u.last(hosttest.Blind).Text(), "max(len(prices), 1)")
-	wantNotIn(t, "the second review's notice", turn.Notices(), "sonnet")
-
-	s.ask("Thanks again.")
-	u.wantRequests(2, 2, 1)
 
 	check(t, s.Close())
 	before["shop.py"] = fixedShop

@@ -18,6 +18,7 @@ const (
 	Context    Role = "context"    // is asked for findings, with the comments
 	Verify     Role = "verify"     // is asked for verdicts
 	Divergence Role = "divergence" // is asked for comments
+	Recheck    Role = "recheck"    // is asked for verdicts and findings
 	Other      Role = "other"      // the CLI's own calls, such as the one for a session's title
 )
 
@@ -55,6 +56,8 @@ func (r *Request) Role() Role {
 	switch {
 	case asked.Get("comments").Exists():
 		return Divergence
+	case asked.Get("verdicts").Exists() && asked.Get("findings").Exists():
+		return Recheck
 	case asked.Get("verdicts").Exists():
 		return Verify
 	case asked.Get("findings").Exists() && strings.Contains(r.Get("system").Raw, "a comment that a tool obeys"):

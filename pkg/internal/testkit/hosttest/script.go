@@ -68,6 +68,8 @@ func (s Script) reply(r *Request) Reply {
 		return Answer(object{"findings": []any{}})
 	case Divergence:
 		return Answer(object{"comments": []any{}})
+	case Recheck:
+		return Answer(object{"verdicts": []any{}, "findings": []any{}})
 	case Verify:
 		return Answer(object{"verdicts": []any{}})
 	}

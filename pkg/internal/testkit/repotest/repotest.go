@@ -81,6 +81,7 @@ if [ -f "$dir/$pass.sh" ]; then exec sh "$dir/$pass.sh" "$request"; fi
 case $pass in
 verify) echo '{"verdicts":[]}' ;;
 divergence) echo '{"comments":[]}' ;;
+recheck) echo '{"verdicts":[],"findings":[]}' ;;
 *) echo '{"findings":[]}' ;;
 esac
 `
