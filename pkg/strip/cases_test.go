@@ -47,14 +47,18 @@ func samples(t testing.TB) (all []sample) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	for line := range bytes.Lines(data) {
+	more, err := os.ReadFile("testdata/templates.jsonl")
+	if err != nil {
+		t.Fatal(err)
+	}
+	for line := range bytes.Lines(append(data, more...)) {
 		var s sample
 		if err := json.Unmarshal(line, &s); err != nil {
 			t.Fatal(err)
 		}
 		all = append(all, s)
 	}
-	for _, name := range []string{"directives", "languages", "broken"} {
+	for _, name := range []string{"directives", "languages", "broken", "templates", "embedded", "markers"} {
 		all = append(all, archive(t, name)...)
 	}
 	return all

@@ -1,6 +1,7 @@
 package strip
 
 import (
+	"bytes"
 	"fmt"
 	"time"
 
@@ -18,7 +19,9 @@ func (j job) confirmWithChroma(lang *language, src []byte) (*lex.Reading, error)
 	if lexed.Err != nil {
 		return nil, lexed.Err
 	}
-	text, back := withLF(src)
+	shown := bytes.Clone(src)
+	lex.Fill(shown, ' ', lexed.Misread...)
+	text, back := withLF(shown)
 	tokens, err := lexers.Get(lang.chroma).Tokenise(&chroma.TokeniseOptions{State: "root"}, string(text)+"\n")
 	if err != nil {
 		return nil, fmt.Errorf("highlight: %w", err)
@@ -38,7 +41,7 @@ func (j job) confirmWithChroma(lang *language, src []byte) (*lex.Reading, error)
 	}
 	// Highlighters differ on what to call documentation, so only the lexer speaks for it.
 	others := lex.Subtract(lex.Merge(comments), lex.Merge(lexed.Docs))
-	if at := firstDifference(src, lexed.Comments, others, 0); at >= 0 {
+	if at := firstDifference(shown, lexed.Comments, others, 0); at >= 0 {
 		return nil, &lex.Error{Offset: at, Reason: "the two lexers disagree"}
 	}
 	return lexed, nil

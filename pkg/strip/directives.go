@@ -2,14 +2,15 @@ package strip
 
 import (
 	"bytes"
+	"slices"
 
 	"blind-review/pkg/strip/internal/lex"
 )
 
-// keep keeps what pattern matches in comment c: its groups if it has any, else the whole match.
+// keep keeps what pattern matches in comment c: its groups if any took part, else the whole match.
 func (f *file) keep(c lex.Span, pattern lex.Pattern) bool {
 	m := pattern().FindSubmatchIndex(f.text(c))
-	if len(m) > 2 {
+	if len(m) > 2 && slices.Max(m[2:]) >= 0 {
 		m = m[2:]
 	}
 	for i := 0; i < len(m); i += 2 {
@@ -53,7 +54,9 @@ var (
 	shebang = lex.NewPattern(`^#![ \t]*(?:\S*/env(?:[ \t]+(?:-u[ \t]+\w+|-\S*|\w+=\S*))*[ \t]+[^\s#]+|\S+)` +
 		`(?:[ \t]+(?:(?:-[a-z]*o|-[mrpOWX]|--(?:with|python|loader|import|require))[ \t]+[^\s#]+|[-+]\S*|` +
 		`[\w.@~-]*[=/][^\s/*]\S*|(?:run|exec|script|runghc|sh|bash|tsx|python[\d.]*)\b))*`)
-	splitShebang    = lex.NewPattern(`^#![ \t]*\S*/env[ \t]+-S\S*(?:[ \t]+[^\s#]\S*)*`) // env runs every word
+	splitShebang  = lex.NewPattern(`^#![ \t]*\S*/env[ \t]+-S\S*(?:[ \t]+[^\s#]\S*)*`) // env runs every word
+	runnerShebang = lex.NewPattern(`^#![ \t]*(?:\S*/env[ \t]+)?(?:\S*/)?(?:npx|bunx|pnpx|uvx|(?:pnpm|yarn|npm|bundle)[ \t]+(?:dlx|exec)|` +
+		`(?:pipx|poetry|pipenv)[ \t]+run)(?:[ \t]+-\S+)*[ \t]+[\w@]\S*(?:[ \t]+-\S+)*`) // it launches the next word
 	absoluteShebang = lex.NewPattern(`^#![ \t]*\.*/`)
 	nixShebang      = lex.NewPattern(`^#![ \t]*nix(?:-shell)?(?:[ \t]+[^\s#]+)+`)
 )
@@ -69,6 +72,7 @@ func (f *file) keepShebang() {
 	}
 	if !f.keep(first, splitShebang) {
 		f.keep(first, shebang)
+		f.keep(first, runnerShebang)
 	}
 	if bytes.Contains(f.text(first), []byte("env nix")) {
 		for _, c := range f.header()[1:] {

@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"cmp"
 	"path"
+	"slices"
 	"strings"
 	"sync"
 
@@ -50,6 +51,8 @@ func (c *catalog) load() *catalog {
 		c.names, c.suffixes, c.interprets = map[string]*language{}, map[string]*language{}, map[string]*language{}
 		for _, l := range table() {
 			c.names[l.name] = l
+			l.markers = slices.DeleteFunc(slices.Clone(markers), func(m marker) bool { return !lex.Among(l.name, m.languages) })
+			l.signs = slices.DeleteFunc(slices.Clone(signs), func(s sign) bool { return !lex.Among(l.name, s.hosts) })
 			for suffix := range strings.FieldsSeq(l.suffixes) {
 				c.suffixes["."+suffix] = l
 			}
@@ -58,7 +61,7 @@ func (c *catalog) load() *catalog {
 			}
 			for glob := range strings.FieldsSeq(l.files) {
 				stem, _, _ := strings.Cut(strings.TrimLeft(glob, "*.-"), "*")
-				c.files = append(c.files, fileRule{strings.ToLower(glob), "-" + strings.TrimRight(stem, ".-_"), l})
+				c.files = append(c.files, fileRule{strings.ToLower(glob), "-" + cmp.Or(strings.TrimRight(stem, ".-_"), l.name), l})
 			}
 		}
 	})
@@ -71,6 +74,14 @@ func identify(name string, src []byte) (*language, string) {
 	base := strings.ToLower(path.Base(name))
 	suffix := path.Ext(base)
 	bySuffix, isDoc := c.suffixes[suffix], lex.Among(suffix, docSuffixes)
+	if bySuffix != nil && bySuffix.host != "" {
+		if lex.Among(path.Ext(stem(base)), ".md .rst .adoc .mdx") { // a doc, though it has tags
+			return nil, ""
+		}
+		if suffix != ".tpl" { // Dockerfile.j2 is a template first
+			return bySuffix, suffix
+		}
+	}
 	for _, f := range c.files {
 		if ok, _ := path.Match(f.glob, base); !ok { // the table's globs are well formed
 			continue
@@ -122,7 +133,7 @@ func interpreter(src []byte) *language {
 		if l := index.load().interprets[strings.TrimRight(program, "0123456789.-")]; l != nil {
 			return l
 		}
-		if !lex.Among(program, "env busybox npx") && word[0] != '-' && !strings.Contains(word, "=") {
+		if !lex.Among(program, "env busybox npx bunx pnpx") && word[0] != '-' && !strings.Contains(word, "=") {
 			break
 		}
 	}

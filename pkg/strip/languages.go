@@ -26,9 +26,16 @@ type language struct {
 
 	// refine keeps the comments that a toolchain executes, and finds the prose that is not a comment.
 	refine func(*file) error
+
+	// host marks a template, and names the language of the text around its tags if nothing else does.
+	host string
+
+	// The rows of two other tables that name this language. The catalog fills them in.
+	markers []marker
+	signs   []sign
 }
 
-func languages() []*language { return slices.Concat(programs(), documents(), longTail()) }
+func languages() []*language { return slices.Concat(programs(), documents(), templates(), longTail()) }
 
 func programs() []*language {
 	return []*language{
@@ -88,7 +95,7 @@ func programs() []*language {
 			name: "ruby", suffixes: "rb rake gemspec ru podspec", files: "Gemfile Rakefile Vagrantfile Podfile Brewfile Fastfile Guardfile",
 			interpreters: "ruby jruby", lexer: lex.Ruby, grammar: grammar.Ruby, refine: refineRuby,
 		},
-		{name: "php", suffixes: "php phtml", interpreters: "php", lexer: lex.PHP, grammar: grammar.PHP},
+		{name: "php", suffixes: "php phtml", interpreters: "php", lexer: lex.PHP, grammar: grammar.PHP, refine: refinePHP},
 		{name: "lua", suffixes: "lua rockspec", interpreters: "lua luajit", lexer: lex.Lua, grammar: grammar.Lua},
 		{name: "elixir", suffixes: "ex exs", interpreters: "elixir", lexer: lex.Elixir, grammar: grammar.Elixir, refine: refineElixir},
 		{
@@ -117,6 +124,8 @@ func documents() []*language {
 		{name: "html", suffixes: "html htm xhtml", lexer: lex.HTML},
 		{name: "vue", suffixes: "vue", lexer: lex.Vue},
 		{name: "svelte", suffixes: "svelte", lexer: lex.Svelte},
+		{name: "astro", suffixes: "astro", lexer: lex.Astro},
+		{name: "prisma", suffixes: "prisma", lexer: lex.Prisma},
 		{name: "css", suffixes: "css", lexer: lex.CSS, grammar: grammar.CSS},
 		{name: "scss", suffixes: "scss", lexer: lex.SCSS, grammar: grammar.SCSS},
 		{name: "less", suffixes: "less", lexer: lex.SCSS},
@@ -130,13 +139,14 @@ func documents() []*language {
 		{name: "notebook", suffixes: "ipynb", lexer: lex.Braces, refine: refineNotebook},
 		{
 			name: "yaml", suffixes: "yaml yml", files: ".clang-format .clang-tidy", indented: true,
-			lexer: lex.YAML, grammar: grammar.YAML, refine: keepInHeader(`^#cloud-config\b`),
+			lexer: lex.YAML, grammar: grammar.YAML, refine: refineYAML,
 		},
 		{name: "toml", suffixes: "toml", files: "Pipfile", lexer: lex.TOML, grammar: grammar.TOML},
 		{
 			name: "ini", suffixes: "ini cfg service socket timer desktop", indented: true,
 			files: ".editorconfig .gitconfig .gitmodules .npmrc .flake8 .pylintrc .coveragerc", lexer: lex.Lines("; #"),
 		},
+		{name: "conf", suffixes: "conf cnf", indented: true, lexer: lex.Conf},
 		{name: "properties", suffixes: "properties", lexer: lex.Properties},
 		{name: "ignore", files: ".gitignore .dockerignore .npmignore .prettierignore .eslintignore .helmignore", lexer: lex.Ignore},
 		{name: "gitattributes", files: ".gitattributes", lexer: lex.Lines("#")},

@@ -18,6 +18,7 @@ type job struct {
 	name     string
 	deadline time.Time
 	depth    int
+	rendered bool // the text is what a template renders, so it is not taken for a template again
 }
 
 // A file is a text in one language, with what is known of it so far.
@@ -30,6 +31,7 @@ type file struct {
 	prose    []lex.Span
 	spared   []lex.Span // bytes of prose that are not blanked, because the code needs them
 	masked   []byte
+	indented bool
 }
 
 // errFault marks a reader that panicked.
@@ -72,15 +74,20 @@ func (j job) read(lang *language, src []byte) (*file, error) {
 		return nil, grammar.ErrTimeout
 	}
 	src, markers := withoutConflictMarkers(src)
+	var host *language
+	if template := j.templateOver(lang, src); template != nil {
+		lang, host = template, lang
+	}
 	r, err := j.settle(lang, src)
 	if err != nil {
 		return nil, err
 	}
-	f := &file{job: j, src: src, comments: lex.Merge(r.Comments), literals: lex.Merge(r.Literals), prose: r.Docs}
+	f := &file{job: j, src: src, comments: lex.Merge(r.Comments), literals: lex.Merge(r.Literals), prose: r.Docs, indented: lang.indented}
 	if err := f.checkConflicts(markers); err != nil {
 		return nil, err
 	}
 	f.keepShebang()
+	f.keepMarkers(lang)
 	if lang.refine != nil {
 		if err := lang.refine(f); err != nil {
 			return nil, err
@@ -91,52 +98,14 @@ func (j job) read(lang *language, src []byte) (*file, error) {
 			return nil, err
 		}
 	}
+	if lang.host != "" {
+		if err := f.embedHost(lang, host, r); err != nil {
+			return nil, err
+		}
+	}
 	f.prose = append(f.prose, lex.Subtract(f.comments, lex.Merge(f.kept))...)
 	f.literals = lex.Merge(f.literals)
 	return f, nil
-}
-
-// anyMarker matches what starts a comment in the languages that get embedded in others.
-var anyMarker = lex.NewPattern(`(?m)(?:^|\s)(?:#|//|--|%|;)|/\*|<!--|\(\*|"""`)
-
-// embed strips a stretch of another language. If it cannot be read, it is harmless only when
-// nothing in it looks like a comment.
-func (f *file) embed(e lex.Embed) error {
-	text, holes := f.src[e.Start:e.End], lex.Merge(e.Holes)
-	if len(holes) > 0 {
-		text = bytes.Clone(text)
-		lex.Fill(text, 'x', lex.Shift(holes, -e.Start)...)
-	}
-	inner, err := f.readAs(e.Language, text)
-	if fault, ok := errors.AsType[*lex.Error](err); ok {
-		if !anyMarker().Match(text) {
-			f.literals = append(f.literals, e.Span)
-			return nil
-		}
-		return &lex.Error{Offset: e.Start + fault.Offset, Reason: fault.Reason}
-	}
-	if err != nil {
-		return fmt.Errorf("embedded code: %w", err)
-	}
-	if e.Soft {
-		holes = nil
-	}
-	f.prose = append(f.prose, lex.Subtract(lex.Shift(lex.Merge(inner.prose), e.Start), holes)...)
-	f.spared = append(f.spared, lex.Shift(inner.spared, e.Start)...)
-	f.literals = append(f.literals, lex.Shift(inner.literals, e.Start)...)
-	return nil
-}
-
-// readAs reads text in the named language, or in that of its #! line if the name is "#!".
-func (j job) readAs(name string, text []byte) (*file, error) {
-	lang := named(name)
-	if name == "#!" {
-		lang = interpreter(text)
-	}
-	if lang == nil {
-		return nil, &lex.Error{Reason: "embedded code in an unknown language"}
-	}
-	return j.read(lang, text)
 }
 
 // mask returns the text with comments as spaces and literals as runs of quotes, so that its

@@ -34,6 +34,8 @@ func (j job) settle(lang *language, src []byte) (*lex.Reading, error) {
 		return parsed, err
 	}
 	lexed := lang.lexer(src)
+	// Without its tags, templated YAML has lost the indentation that the grammar goes by.
+	lexed.Alone = lexed.Alone || j.rendered && lang.name == "yaml"
 	sure := len(lexed.Guesses) == 0
 	mispaired := mispairedQuote(src, lexed)
 	proven := lang.proven && !lexed.Unproven && mispaired < 0

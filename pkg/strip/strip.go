@@ -90,7 +90,7 @@ func File(name string, src []byte) (*Result, error) {
 		Language: lang.name,
 		Prose:    export(back(prose)),
 		Literals: export(back(lex.Subtract(f.literals, prose))),
-		Indented: lang.indented,
+		Indented: f.indented,
 	}, nil
 }
 

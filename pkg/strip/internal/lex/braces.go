@@ -39,8 +39,8 @@ var (
 	// Groovy reads Groovy, with its slashy strings.
 	Groovy = lexer("// /*",
 		shebang, line("//"), block("/*", "*/"), rule{"/", slashyString},
-		quote{open: `"""`, escape: '\\', multiline: true}.with("${").rule(), doubleQuoted.with("${").rule(),
-		quote{open: `'''`, escape: '\\', multiline: true}.rule(), singleQuoted.rule(),
+		quote{open: `"""`, escape: '\\', multiline: true}.with("${").holding(pipelineStep, `n"'$\`), doubleQuoted.with("${").rule(),
+		quote{open: `'''`, escape: '\\', multiline: true}.holding(pipelineStep, `n"'$\`), singleQuoted.rule(),
 		when(notAfterWord, quote{open: "$/", closer: "/$", inert: []string{"$$", "$/"}, multiline: true}.with("${").rule()),
 	)
 
@@ -54,10 +54,12 @@ var (
 	Dart = lexer("// /*", shebang, line("//"), nested("/*", "*/"), rule{`"`, dartString}, rule{`'`, dartString})
 
 	// CSharp reads C#.
-	CSharp = lexer("// /*",
+	CSharp = lexer("// /*", csharpRules...)
+
+	csharpRules = []rule{
 		shebang, lineUnicode("//", "\u0085\u2028\u2029"), block("/*", "*/"), strayCloser,
-		rule{`"`, csharpString}, singleQuoted.rule(), when((*scanner).startsLine, rule{"#", csharpMessage}),
-	)
+		{`"`, csharpString}, singleQuoted.rule(), when((*scanner).startsLine, rule{"#", csharpMessage}),
+	}
 
 	// Zig reads Zig.
 	Zig = lexer("//",

@@ -83,9 +83,9 @@ func (s *scanner) instruction(escape byte) {
 	s.Comments = append(s.Comments, v.Back(inner.Comments)...)
 	s.Literals = append(s.Literals, v.Back(inner.Literals)...)
 	for _, tag := range tags {
-		start := s.pos
+		start, embeds := s.pos, len(s.Embeds)
 		s.heredoc(heredoc{tag: string(tag[1]), indent: strings.Repeat("\t", len(tag[0]))})
-		if m := dockerScript().FindSubmatch(arguments); m != nil && name == "RUN" && s.Err == nil {
+		if m := dockerScript().FindSubmatch(arguments); m != nil && name == "RUN" && s.Err == nil && len(s.Embeds) == embeds {
 			s.dockerScript(Span{start, LineStart(s.src, s.pos)}, string(m[1])+string(m[2]))
 		}
 	}

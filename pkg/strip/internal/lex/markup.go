@@ -22,6 +22,9 @@ var (
 		rule{"<!--", htmlComment}, cdata, rule{"<!", bogusComment}, rule{"<%", erbComment}, rule{"<", markup{}.element}, rule{"{", templateComment},
 	)
 
+	// PlainHTML reads HTML in which a template's comment is text.
+	PlainHTML = lexer("<!--", rule{"<!--", htmlComment}, cdata, rule{"<!", bogusComment}, rule{"<", markup{}.element})
+
 	// Vue reads Vue components.
 	Vue = lexer("<!--",
 		rule{"<!--", htmlComment}, rule{"<", markup{vue: true}.element},
@@ -37,7 +40,7 @@ var (
 	)
 
 	// Svelte reads Svelte components.
-	Svelte = lexer("<!--", rule{"<!--", htmlComment}, rule{"<", markup{svelte: true}.element}, rule{"{", svelteExpression})
+	Svelte = lexer("<!--", rule{"<!--", htmlComment}, rule{"<", markup{braces: svelteExpression}.element}, rule{"{", svelteExpression})
 
 	cdata = rule{"<![CDATA[", func(s *scanner) bool { return s.literalThrough(s.pos, s.pos, "]]>") }}
 )
@@ -164,29 +167,47 @@ func (s *scanner) script(code Span, language string) {
 }
 
 // markup says which dialect of HTML is being read.
-type markup struct{ vue, svelte bool }
+type markup struct {
+	vue    bool
+	braces func(*scanner) bool // reads an expression, in the dialects that put one in braces
+	script string              // the language of a script that names none, if not JavaScript
+}
+
+// tagName returns the name of an element that starts at offset start.
+func (s *scanner) tagName(start int) string {
+	end := start
+	for IsWord(s.at(end)) || oneOf(s.at(end), "-:.") {
+		end++
+	}
+	return string(s.src[min(start, len(s.src)):min(end, len(s.src))])
+}
+
+// isVoid reports whether an element has no end tag.
+func isVoid(name string) bool {
+	return Among(name, "area base br col embed hr img input link meta source track wbr")
+}
 
 func (m markup) element(s *scanner) bool {
 	if !isLetter(s.at(s.pos + 1)) {
 		return false
 	}
 	start := s.pos
-	for s.pos++; IsWord(s.at(s.pos)) || oneOf(s.at(s.pos), "-:."); {
-		s.pos++
-	}
-	name := string(s.src[start+1 : s.pos])
-	if !m.vue && !m.svelte { // elsewhere a capital makes it a component
+	name := s.tagName(start + 1)
+	s.pos += 1 + len(name)
+	if !m.vue && m.braces == nil { // elsewhere a capital makes it a component
 		name = strings.ToLower(name)
 	}
 	attributes := m.attributes(s)
-	if s.at(s.pos-2) == '/' && (m.vue || m.svelte || name != "script") {
+	if s.at(s.pos-2) == '/' && (m.vue || m.braces != nil || name != "script") {
 		return true
 	}
 	language := strings.ToLower(attributes["lang"])
 	switch {
+	case name == "script" && language+attributes["type"] == "" && m.script != "":
+		s.rawText(name, m.script)
 	case name == "script":
 		s.rawText(name, scriptLanguage(language, strings.ToLower(attributes["type"])))
-	case name == "style" && (language == "" || language == "postcss"):
+	case name == "style" && (language == "" || Among(language, "postcss pcss")):
 		s.rawText(name, "css")
 	case name == "style", m.vue && name == "template" && language != "" && language != "html":
 		s.rawText(name, language)
@@ -194,9 +215,9 @@ func (m markup) element(s *scanner) bool {
 		s.Docs = append(s.Docs, s.rawText(name, ""))
 	case m.vue && Among(name, "i18n route") && (start == 0 || s.src[start-1] == '\n'):
 		s.rawText(name, cmp.Or(language, "json"))
-	case Among(name, "textarea title xmp") && !m.vue && !m.svelte:
+	case Among(name, "textarea title xmp") && !m.vue && m.braces == nil:
 		body := s.rawText(name, "")
-		s.Literals = append(s.Literals, body)
+		s.Literals, s.Docs = append(s.Literals, body), append(s.Docs, s.templateComments(body)...)
 	case name == "pre":
 		if end := s.index(s.pos, "<"); end >= 0 {
 			s.Literals = append(s.Literals, Span{s.pos, end})
@@ -207,6 +228,8 @@ func (m markup) element(s *scanner) bool {
 
 func scriptLanguage(lang, mime string) string {
 	switch {
+	case Among(lang, "babel es6 flow"):
+		return "javascript"
 	case lang != "":
 		return lang
 	case strings.Contains(mime, "typescript"):
@@ -226,16 +249,22 @@ func scriptLanguage(lang, mime string) string {
 // spacedTemplateComment is the form of {# ... #} that no script or style sheet could mean otherwise.
 var spacedTemplateComment = NewPattern(`\{#-?\s[^#]*\s-?#\}`)
 
+func (s *scanner) templateComments(within Span) (found []Span) {
+	if text := s.src[within.Start:within.End]; bytes.Contains(text, []byte("{#")) {
+		for _, m := range spacedTemplateComment().FindAllIndex(text, -1) {
+			found = append(found, Span{within.Start + m[0], within.Start + m[1]})
+		}
+	}
+	return found
+}
+
 // rawText reads up to the end tag of an element that holds no markup, and embeds the text if it has a language.
 func (s *scanner) rawText(name, language string) Span {
 	body := Span{s.pos, s.pos}
 	for body.End = s.index(s.pos, "</"); body.End >= 0; body.End = s.index(body.End+2, "</") {
 		if strings.EqualFold(s.wordAt(body.End+2), name) {
 			if s.pos = body.End; language != "" {
-				e := Embed{Span: body, Language: language, Soft: true}
-				for _, m := range spacedTemplateComment().FindAllIndex(s.src[body.Start:body.End], -1) {
-					e.Holes = append(e.Holes, Span{body.Start + m[0], body.Start + m[1]})
-				}
+				e := Embed{Span: body, Language: language, Holes: s.templateComments(body), Soft: true}
 				s.Embeds, s.Docs = append(s.Embeds, e), append(s.Docs, e.Holes...)
 			}
 			return body
@@ -256,10 +285,12 @@ func (m markup) attributes(s *scanner) map[string]string {
 			return values
 		case s.has("<!--"): // not a comment here, though it was meant as one
 			htmlComment(s)
-		case m.svelte && s.has("//") && afterSpace(s):
+		case m.braces != nil && s.has("//") && afterSpace(s):
 			s.comment(s.eol(s.pos))
-		case m.svelte && s.has("/*"):
+		case m.braces != nil && s.has("/*"):
 			s.commentThrough(s.pos+2, "*/")
+		case c == '{' && m.braces != nil:
+			m.braces(s)
 		case c == '{' && s.step():
 		case c == '=':
 			s.pos = SkipSpace(s.src, s.pos+1)
@@ -286,11 +317,12 @@ var eventHandler = NewPattern(`^on(?:(?:dbl|aux)?click|change|input|submit|reset
 func (m markup) value(s *scanner, name string) Span {
 	start, q := s.pos, s.at(s.pos)
 	quoted := q == '"' || q == '\''
-	if quoted && !m.svelte {
+	if quoted && m.braces == nil {
 		if s.attributeValue(); s.Err != nil {
 			return Span{}
 		}
 		value := Span{start + 1, s.pos - 1}
+		s.Docs = append(s.Docs, s.templateComments(value)...)
 		switch {
 		case name == "style":
 			s.script(value, "css")
@@ -304,8 +336,8 @@ func (m markup) value(s *scanner, name string) Span {
 	}
 	for s.pos < len(s.src) {
 		switch c := s.src[s.pos]; {
-		case c == '{' && m.svelte:
-			svelteExpression(s)
+		case c == '{' && m.braces != nil && (!quoted || m.script == ""): // Astro's quotes hold only text
+			m.braces(s)
 		case quoted && c == q:
 			s.literal(start, s.pos+1)
 			return Span{start + 1, s.pos - 1}

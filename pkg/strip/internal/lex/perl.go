@@ -92,6 +92,9 @@ func perlQuote(s *scanner) bool {
 		}
 		q.readFrom(s, start, s.pos)
 	}
+	if q.open == "#" {
+		s.Misread = append(s.Misread, Span{start, s.pos})
+	}
 	return !Among(operator, "s m qr") || s.refuseFreeSpacing(start)
 }
 
@@ -115,6 +118,9 @@ func perlHeredoc(s *scanner) bool {
 	h := heredoc{tag: string(bytes.Join(m[2:], nil))}
 	if len(m[1]) > 0 {
 		h.indent = " \t"
+	}
+	if m[4] == nil {
+		h.escapes = `n"$@\`
 	}
 	s.heredocs = append(s.heredocs, h)
 	s.pos += len(m[0])

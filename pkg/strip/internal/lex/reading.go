@@ -19,7 +19,10 @@ type Span struct{ Start, End int }
 type Embed struct {
 	Span
 	Language string // a language name or a file suffix without its dot
-	Holes    []Span // parts that belong to the outer language
+	Holes    []Span // parts that belong to the outer language, and stand for a value
+	Gaps     []Span // parts that the inner language never sees, such as a margin
+	Escapes  string // the bytes that a backslash escapes; n stands for a line break
+	Marked   bool   // the markers of comments stay, since a comment may reach past its line
 	Soft     bool   // a hole inside a comment is part of the comment
 }
 
@@ -29,7 +32,11 @@ type Reading struct {
 	Literals []Span // may enclose comments and other literals, as an interpolated string does
 	Docs     []Span // prose that a grammar does not count as a comment
 	Embeds   []Embed
+	Holes    []Span // the tags of a template that stand for a value
+	Gaps     []Span // its other tags
+	Misread  []Span // forms that the highlighter does not know, and is not shown
 	Guesses  []int  // offsets at which the lexer chose between two readings
+	Verbatim bool   // a template has a block in which its tags and comments are text
 	Alone    bool   // the grammar has nothing to add, or is known to misread this text
 	Unproven bool   // the text uses a construct on which the lexer is not tested against a front end
 	Err      *Error // why there is no safe reading

@@ -141,7 +141,7 @@ func rubyHeredoc(s *scanner) bool {
 		h.indent = " \t"
 	}
 	if m[4] == nil {
-		h.inner = doubleQuoted.with("#{").interpolate
+		h.inner, h.escapes = doubleQuoted.with("#{").interpolate, `n"#\`
 	}
 	s.heredocs = append(s.heredocs, h)
 	s.pos += len(m[0])

@@ -2,6 +2,7 @@ package lex
 
 import (
 	"bytes"
+	"cmp"
 	"unicode/utf8"
 )
 
@@ -159,9 +160,10 @@ func (q quote) inner(s *scanner) bool {
 	}
 	for _, hole := range q.holes {
 		if s.has(hole) {
+			start, opener := s.pos, hole[len(hole)-1]
 			s.pos += len(hole)
-			opener := hole[len(hole)-1]
 			s.code(opener, closerOf(opener))
+			s.interpolated = append(s.interpolated, Span{start, s.pos})
 			return true
 		}
 	}
@@ -214,6 +216,9 @@ type heredoc struct {
 	loose  bool             // code may follow the closing tag
 	inner  func(s *scanner) // reads the code inside the body, if it can hold any
 	prose  bool             // nothing reads the body
+
+	language string // of the body, if something other than the tag tells
+	escapes  string // as in an Embed
 }
 
 // heredocBodies reads the bodies that start after a line break.
@@ -242,8 +247,12 @@ func (s *scanner) heredoc(h heredoc) {
 		if !s.hasAt(tag, h.tag) || !s.endsLine(after) && (!h.loose || IsWord(s.at(after))) {
 			continue
 		}
+		holes := len(s.interpolated)
 		if h.inner != nil {
 			s.within(end, func() { h.inner(s) })
+		}
+		if !h.prose {
+			s.embedString(Embed{Span: Span{start, end}, Language: cmp.Or(h.language, labelled(h.tag)), Holes: s.interpolated[holes:], Escapes: h.escapes})
 		}
 		if h.prose && (h.inner == nil || !bytes.ContainsAny(s.src[start:end], "$`")) {
 			s.Docs = append(s.Docs, Span{start, start + len(bytes.TrimRight(s.src[start:end], "\r\n"))})

@@ -57,6 +57,8 @@ type scanner struct {
 	opened   int       // offset of the parenthesis that the last one closed
 	steps    int       // bytes read by attempts that were then taken back
 
+	interpolated []Span // the code inside the strings read so far
+
 	implicitCat bool // a shell redirection without a command runs cat
 }
 
@@ -261,6 +263,8 @@ func (s *scanner) wordAt(start int) string {
 	}
 	return string(s.src[start:end])
 }
+
+func (s *scanner) separated(i int) bool { return i >= len(s.src) || IsSpace(s.src[i]) }
 
 func (s *scanner) startsLine() bool { return StartsLine(s.src, s.pos) }
 func (s *scanner) inColumn0() bool  { return s.pos == 0 || s.src[s.pos-1] == '\n' }

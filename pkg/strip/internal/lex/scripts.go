@@ -2,6 +2,7 @@ package lex
 
 import (
 	"bytes"
+	"cmp"
 	"strings"
 )
 
@@ -70,8 +71,15 @@ func sigil(s *scanner) bool {
 	if m[1] != nil {
 		q.holes = []string{"#{"}
 	}
-	return q.readFrom(s, s.pos, s.pos+len(m[0]))
+	name, body := s.wordAt(s.pos+1), s.pos+len(m[0])
+	q.readFrom(s, s.pos, body)
+	if language := cmp.Or(templateSigils[name], labels[strings.ToLower(name)]); language != "" {
+		s.embedString(Embed{Span: Span{body, s.pos - len(q.closer)}, Language: language})
+	}
+	return true
 }
+
+var templateSigils = map[string]string{"H": "heex", "L": "eex", "E": "eex"}
 
 // Nix reads Nix.
 var Nix = lexer("# /*",
@@ -176,11 +184,7 @@ func PHP(src []byte) *Reading {
 		s.pos = min(s.pos+2, len(s.src))
 		return true
 	}
-	s := &scanner{src: src, syntax: newSyntax("// # /*",
-		skip("#[", 2), rule{"#", phpComment}, rule{"//", phpComment}, block("/*", "*/"), rule{"?>", page},
-		singleQuoted.lines().rule(), rule{`"`, phpString}, rule{"`", phpString}, rule{"<<<", phpHeredoc},
-		rule{"__halt_compiler", func(s *scanner) bool { return notAfterWord(s) && s.literal(s.pos, len(s.src)) }},
-	)}
+	s := &scanner{src: src, syntax: newSyntax("// # /*", append([]rule{{"?>", page}}, phpRules...)...)}
 	if s.has("#!") {
 		s.comment(s.eol(0))
 	}
@@ -188,10 +192,19 @@ func PHP(src []byte) *Reading {
 	s.code(0, 0)
 	if pages = Merge(pages); len(pages) > 0 {
 		whole := Span{0, len(src)}
-		s.Embeds = []Embed{{Span: whole, Language: "html", Holes: Subtract([]Span{whole}, pages)}}
+		s.Embeds = append(s.Embeds, Embed{Span: whole, Language: "html", Holes: Subtract([]Span{whole}, pages)})
 	}
 	return &s.Reading
 }
+
+var phpRules = []rule{
+	{"#", func(s *scanner) bool { return !s.has("#[") && phpComment(s) }}, {"//", phpComment}, block("/*", "*/"),
+	singleQuoted.lines().rule(), {`"`, phpString}, {"`", phpString}, {"<<<", phpHeredoc},
+	{"__halt_compiler", func(s *scanner) bool { return notAfterWord(s) && s.literal(s.pos, len(s.src)) }},
+}
+
+// PHPCode reads PHP that has no opening tag.
+var PHPCode = lexer("// # /*", phpRules...)
 
 var phpOpener = NewPattern(`<\?(?:(?i:php)|=|\s)`)
 
@@ -219,8 +232,10 @@ func phpString(s *scanner) bool {
 func (s *scanner) phpText() {
 	switch {
 	case s.has("{$"):
+		start := s.pos
 		s.pos++
 		s.code('{', '}')
+		s.interpolated = append(s.interpolated, Span{start, s.pos})
 	case s.has(`\`):
 		s.skipEscape()
 	default:
@@ -237,6 +252,7 @@ func phpHeredoc(s *scanner) bool {
 	}
 	h := heredoc{tag: string(m[2]), indent: " \t", loose: true}
 	if string(m[1]) != "'" {
+		h.escapes = `n$\`
 		h.inner = func(s *scanner) {
 			for s.pos < len(s.src) {
 				s.phpText()

@@ -245,8 +245,9 @@ func (s *scanner) shellHeredoc() {
 		h.indent = "\t"
 	}
 	if h.tag == string(m[2]) {
-		h.inner = (*scanner).shellText
+		h.inner, h.escapes = (*scanner).shellText, "$`\\"
 	}
+	h.language = s.inputLanguage()
 	h.prose = s.discardsInput() && s.endsCommand(s.pos+len(m[0]))
 	s.pos += len(m[0])
 	s.heredocs = append(s.heredocs, h)
@@ -266,8 +267,11 @@ func (s *scanner) discardsInput() bool {
 // the text, so a broken one is passed over.
 func (s *scanner) shellText() {
 	for s.pos < len(s.src) {
+		start := s.pos
 		if !oneOf(s.src[s.pos], "$\\`") || !s.attempt(func() bool { return s.expansion(true) }) {
 			s.pos++
+		} else if s.src[start] != '\\' && !s.hasAt(start, "$$") {
+			s.interpolated = append(s.interpolated, Span{start, s.pos})
 		}
 	}
 }

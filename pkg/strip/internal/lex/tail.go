@@ -58,7 +58,10 @@ var (
 	CMake = lexer("#",
 		rule{"#", func(s *scanner) bool {
 			if closer := s.longBracket(s.pos + 1); closer != "" {
-				return s.commentThrough(s.pos+1+len(closer), closer)
+				start := s.pos
+				s.commentThrough(s.pos+1+len(closer), closer)
+				s.Misread = append(s.Misread, Span{start, s.pos})
+				return true
 			}
 			return s.comment(s.eol(s.pos))
 		}},

@@ -4,11 +4,12 @@ import "bytes"
 
 // YAML reads YAML, also where Helm or Jinja tags make it invalid.
 func YAML(src []byte) *Reading {
-	y := &yamlScanner{scanner: scanner{syntax: newSyntax("#"), src: src}, parent: -1}
+	y := &yamlScanner{scanner: scanner{syntax: newSyntax("#"), src: src}, parent: -1, last: &entry{}}
 	for y.pos < len(src) {
 		y.line()
 		y.pos = NextLine(src, y.pos)
 	}
+	y.embedScripts()
 	return &y.Reading
 }
 
@@ -17,13 +18,16 @@ type yamlScanner struct {
 	parent int  // column of the key or dash that owns the current value
 	plain  bool // the last thing read was a plain scalar, which a deeper line continues
 	flow   int  // depth of [] and {}
+
+	last    *entry   // the latest entry
+	scalars []*entry // those whose text could hold a comment
 }
 
 func (y *yamlScanner) line() {
 	margin := y.pos
 	if (y.has("---") || y.has("...")) && y.separated(y.pos+3) {
 		y.pos += 3
-		y.parent, y.plain, y.flow = -1, false, 0
+		y.parent, y.plain, y.flow, y.last = -1, false, 0, &entry{}
 	}
 	y.pos = SkipBlanks(y.src, y.pos)
 	if !y.endsLine(y.pos) && y.flow == 0 && y.pos-margin <= y.parent {
@@ -45,6 +49,7 @@ func (y *yamlScanner) line() {
 		case c == ':' && (y.separated(y.pos+1) || y.flow > 0 && !y.plain), !y.plain && oneOf(c, "-?") && y.separated(y.pos+1):
 			if y.flow == 0 {
 				y.parent = node
+				y.enter(margin, node)
 			}
 			y.plain, node = false, -1
 			y.pos++
@@ -87,8 +92,6 @@ func (y *yamlScanner) spacing() {
 	y.pos++
 }
 
-func (y *yamlScanner) separated(i int) bool { return i >= len(y.src) || IsSpace(y.src[i]) }
-
 func (y *yamlScanner) quoted() {
 	start := y.pos
 	q := doubleQuoted.lines()
@@ -109,6 +112,9 @@ func (y *yamlScanner) quoted() {
 	if y.Err == nil && bytes.ContainsRune(y.src[start:y.pos], '\n') && !y.separated(y.pos) && !oneOf(y.src[y.pos], ",]}") {
 		y.fail(start, "unterminated string")
 	}
+	if y.Err == nil && y.at(y.pos) != ':' && y.eol(start) >= y.pos && y.pos > start+1 {
+		y.scalar(Span{start + 1, y.pos - 1}, y.src[start])
+	}
 }
 
 var goTemplateComment = NewPattern(`^\{\{-?\s*/\*`)
@@ -118,7 +124,7 @@ func (y *yamlScanner) template() bool {
 	switch {
 	case y.match(goTemplateComment) != nil:
 		y.goTemplateComment()
-	case y.has("{#") && !y.plain:
+	case y.has("{#") && (!y.plain || spaced(2)(&y.scanner)):
 		y.commentThrough(y.pos+2, "#}")
 	case y.has("{{") && (y.flow == 0 || y.separated(y.pos+2)), y.has("{%"):
 		start, alone, closer := y.pos, y.startsLine(), "}}"
@@ -168,6 +174,7 @@ func (y *yamlScanner) blockScalar() bool {
 	if m == nil {
 		return false
 	}
+	style := y.src[y.pos]
 	if m[2] != nil {
 		y.pos += len(m[0]) - 1
 		y.comment(y.eol(y.pos))
@@ -191,14 +198,16 @@ func (y *yamlScanner) blockScalar() bool {
 		}
 		end = LineEnd(y.src, at)
 	}
-	for y.pos = start; y.Alone && y.pos < end; y.pos++ { // a template's comment never reaches the scalar
+	for y.pos = start; y.pos < end; y.pos++ { // a template's comment never reaches the scalar
 		if y.src[y.pos] == '{' && y.match(goTemplateComment) != nil {
 			y.goTemplateComment()
 			y.pos--
+			y.Alone = true
 		}
 	}
 	if end > start {
 		y.literal(start, max(end, y.pos))
+		y.scalar(Span{start, end}, style)
 	} else if y.Err == nil {
 		y.pos = end
 	}

@@ -1,0 +1,165 @@
+package lex
+
+import (
+	"bytes"
+	"cmp"
+	"slices"
+	"strings"
+)
+
+// labels maps the words by which a string says what language it holds, in lower case, to that language.
+var labels = map[string]string{
+	"sql": "sql", "psql": "sql", "pgsql": "sql", "mysql": "sql", "sqlite": "sql", "plpgsql": "plpgsql",
+	"sh": "bash", "bash": "bash", "shell": "bash", "zsh": "zsh", "powershell": "powershell", "pwsh": "powershell", "ps1": "powershell",
+	"js": "javascript", "javascript": "javascript", "node": "javascript", "ts": "typescript", "typescript": "typescript",
+	"py": "python", "python": "python", "rb": "ruby", "ruby": "ruby", "perl": "perl", "lua": "lua", "php": "php",
+	"html": "html", "xml": "xml", "svg": "svg", "css": "css", "scss": "scss", "erb": "erb", "graphql": "graphql", "gql": "graphql",
+	"yaml": "yaml", "yml": "yaml", "toml": "toml", "json": "json", "hcl": "hcl", "dockerfile": "dockerfile", "glsl": "glsl",
+}
+
+var labelAffix = NewPattern(`^(?:eof|eot|end|eo)|(?:eof|end|code|script)$`)
+
+// labelled returns the language that a here-document's tag names, as SQL, EOSQL and END_OF_SQL do, or "".
+func labelled(tag string) string {
+	for _, word := range strings.FieldsFunc(strings.ToLower(tag), func(r rune) bool { return r == '_' || r == '-' }) {
+		if language := cmp.Or(labels[word], labels[labelAffix().ReplaceAllString(word, "")]); language != "" {
+			return language
+		}
+	}
+	return ""
+}
+
+// mayHoldComment is a quick test for the comment markers and docstrings of every language that is embedded.
+func mayHoldComment(text []byte) bool {
+	return bytes.IndexByte(text, '#') >= 0 || slices.ContainsFunc(
+		[]string{"//", "/*", "--", `"""`, "'''", "\n=", "REM", "rem ", "::"},
+		func(marker string) bool { return bytes.Contains(text, []byte(marker)) })
+}
+
+var startsScript = NewPattern(`^\s*#![ \t]*/`)
+
+// embedString embeds the text of a string, if it has a language or a #! line. Its margin is not part of it.
+func (s *scanner) embedString(e Embed) {
+	if s.Err != nil || e.Start >= e.End {
+		return
+	}
+	text := s.src[e.Start:e.End]
+	if startsScript().Match(text[:min(len(text), 200)]) {
+		e.Start, e.Language = max(e.Start, LineStart(s.src, SkipSpace(s.src, e.Start))), "#!"
+	}
+	if e.Language == "" || !mayHoldComment(text) {
+		return
+	}
+	first := SkipSpace(s.src, e.Start)
+	if StartsLine(s.src, first) {
+		margin := first - LineStart(s.src, first)
+		for at := LineStart(s.src, first); at < e.End; at = NextLine(s.src, at) {
+			e.Gaps = append(e.Gaps, Span{at, min(SkipBlanks(s.src, at), at+margin, e.End)})
+		}
+	}
+	e.Holes = slices.Clone(e.Holes)
+	s.Embeds = append(s.Embeds, e)
+}
+
+// holding reads a string whose text is in the language that language returns, if any.
+func (q quote) holding(language func(*scanner) string, escapes string) rule {
+	return rule{q.open, func(s *scanner) bool {
+		start, holes, name := s.pos, len(s.interpolated), language(s)
+		q.read(s)
+		if name != "" {
+			body := Span{start + len(q.open), s.pos - len(q.open)}
+			s.embedString(Embed{Span: body, Language: name, Holes: s.interpolated[holes:], Escapes: escapes})
+		}
+		return true
+	}}
+}
+
+var styledTag = NewPattern(`\bstyled(?:\.\w+|\([\w.'"]*(?:,[^()]*)?\))(?:<[^` + "`" + `]*>)?(?:\s*\.(?:attrs|withConfig)\b[^` + "`" + `]*\))?(?:<[^` + "`" + `]*>)?$`)
+
+// templateTag returns the language that the tag before a JavaScript template names.
+func templateTag(s *scanner) string {
+	p := s.prev(s.pos)
+	if c := s.at(p); !IsWord(c) && !oneOf(c, ")>$") || s.hasAt(p-1, "=>") {
+		return ""
+	}
+	if head := s.codeBefore(p + 1); bytes.Contains(head, []byte("styled")) && styledTag().Match(head) {
+		return "scss"
+	}
+	if s.at(p) == '>' { // type arguments
+		for level, stop := 0, max(p-1000, 0); p > stop; p = s.prev(p) {
+			if s.at(p) == '>' && s.at(p-1) != '=' {
+				level++
+			} else if s.at(p) == '<' {
+				level--
+			}
+			if level == 0 {
+				break
+			}
+		}
+		p--
+	}
+	switch word := s.wordBefore(p + 1); {
+	case word == "" && s.at(p) == '$' && !IsWord(s.at(p-1)):
+		return "bash"
+	case Among(word, "css keyframes createGlobalStyle injectGlobal"):
+		return "scss"
+	case Among(word, "queryRaw executeRaw"), Among(word, "unsafe raw fragment") && s.hasAt(p-len(word)-len("sql"), "sql."):
+		return "sql"
+	case word == "hbs":
+		return "handlebars"
+	default:
+		return labels[strings.ToLower(word)]
+	}
+}
+
+// codeBefore returns the last few hundred bytes of code before offset end, without the comments.
+func (s *scanner) codeBefore(end int) []byte {
+	const size = 400
+	code := []byte(nil)
+	for n := len(s.Comments) - 1; len(code) < size && end > 0; n-- {
+		gap := Span{}
+		if n >= 0 {
+			gap = s.Comments[n]
+		}
+		if gap.End > end {
+			continue
+		}
+		part := s.src[max(gap.End, end-(size-len(code))):end]
+		if code == nil {
+			code = part
+		} else {
+			code = slices.Concat(part, code)
+		}
+		end = gap.Start
+	}
+	return code
+}
+
+var jenkinsStep = NewPattern(`\b(sh|pwsh|powershell|bat)\s*\(?\s*(?:(?:\w+\s*:\s*(?:\w+|'[^']*'|"[^"]*")\s*,\s*)*script\s*:\s*)?$`)
+
+// pipelineStep returns the language of a string that a Jenkins step runs.
+func pipelineStep(s *scanner) string {
+	if m := jenkinsStep().FindSubmatch(s.codeBefore(s.pos)); m != nil {
+		return cmp.Or(labels[string(m[1])], "batch")
+	}
+	return ""
+}
+
+var (
+	// An interpreter runs its input only if it is given no script. A database client always does.
+	runsInput = NewPattern(`(?:^|[\s(|;&/])(?:(sh|bash|zsh|python|node|ruby|perl|php|lua|pwsh)[\d.]*(?:\s+-[a-bd-ln-zA-Z]+)*(?:\s+-[-s]?\s.*|\s+-)?|` +
+		`(psql|mysql|sqlite)3?(?:\s[^|;&]*)?)\s*$`)
+	remoteShell = NewPattern(`^\s*ssh(?:\s+-\w(?:\s+\S+)?)*\s+\S+\s*$`)
+)
+
+// inputLanguage returns the language in which the shell command so far reads its input, or "".
+func (s *scanner) inputLanguage() string {
+	command := s.src[max(LineStart(s.src, s.pos), s.pos-300):s.pos]
+	if m := runsInput().FindSubmatch(command); m != nil && !bytes.Contains(command, []byte("cat ")) && !bytes.Contains(command, []byte("tee ")) {
+		return labels[string(m[1])+string(m[2])]
+	}
+	if remoteShell().Match(command) {
+		return "bash"
+	}
+	return ""
+}

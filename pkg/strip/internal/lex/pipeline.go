@@ -1,0 +1,174 @@
+package lex
+
+import (
+	"bytes"
+	"cmp"
+	"path"
+	"strings"
+)
+
+// An entry is a key of a YAML mapping, or with the key "-" an item of a list.
+type entry struct {
+	key      string
+	column   int
+	value    int  // offset of what follows the colon or the dash
+	text     Span // of a block scalar, or inside the quotes of a one-line string
+	style    byte // what opens the text
+	parent   *entry
+	children []*entry
+}
+
+// enter records the entry whose colon or dash is at the current position.
+func (y *yamlScanner) enter(margin, column int) {
+	key := "-"
+	if y.src[y.pos] == ':' {
+		key = string(bytes.Trim(y.src[margin+column:y.pos], `"' `))
+	}
+	parent := y.last
+	for parent.parent != nil && (parent.column > column || parent.column == column && (key != "-" || parent.key == "-")) {
+		parent = parent.parent
+	}
+	y.last = &entry{key: key, column: column, value: y.pos + 1, parent: parent}
+	parent.children = append(parent.children, y.last)
+}
+
+// scalar notes the text of the latest entry, if it could be a script with a comment.
+func (y *yamlScanner) scalar(text Span, style byte) {
+	if y.Err == nil && y.flow == 0 && y.last.parent != nil && mayHoldComment(y.src[text.Start:text.End]) {
+		y.last.text, y.last.style = text, style
+		y.scalars = append(y.scalars, y.last)
+	}
+}
+
+// find follows keys down from e. It returns nil if one is missing.
+func (e *entry) find(keys ...string) *entry {
+	if e == nil || len(keys) == 0 {
+		return e
+	}
+	for _, child := range e.children {
+		if child.key == keys[0] {
+			return child.find(keys[1:]...)
+		}
+	}
+	return nil
+}
+
+// valueOf returns what stands on the line of e, in lower case and without quotes or a comment.
+func (y *yamlScanner) valueOf(e *entry) string {
+	if e == nil {
+		return ""
+	}
+	value, _, _ := bytes.Cut(y.src[e.value:y.eol(e.value)], []byte(" #"))
+	return strings.ToLower(string(bytes.Trim(value, `"' `+"\t")))
+}
+
+var (
+	scriptKey = NewPattern(`^(?:run|script|\w+[_-]script|inline[sS]cript|commands?|cmds?|runcmd|bootcmd|(?:before_)?install|` +
+		`(?:before|after)_(?:deploy|success|failure)|(?:ansible\.builtin\.)?shell)$`)
+	// A runner fills these in before the script runs, in its comments too.
+	expressionTag = NewPattern(`\$\{\{(?:'[^'\n]*'|[^'\n])*?\}\}|\{\{[^{}\n]*\}\}|<< ?(?:parameters|pipeline)\.[\w.-]+ ?>>`)
+)
+
+// embedScripts embeds the scalars that are scripts: the steps of a CI file, and their kin.
+func (y *yamlScanner) embedScripts() {
+	for _, e := range y.scalars {
+		script := Embed{Span: e.text, Language: y.scriptLanguage(e), Marked: e.style == '>'}
+		text := y.src[e.text.Start:e.text.End]
+		if script.Language == "" && !oneOf(e.style, "|>") {
+			continue
+		}
+		for _, m := range expressionTag().FindAllIndex(text, -1) {
+			script.Holes = append(script.Holes, Span{e.text.Start + m[0], e.text.Start + m[1]})
+		}
+		switch e.style {
+		case '"':
+			script.Escapes = `n"\`
+		case '\'':
+			for i := y.index(e.text.Start, "''"); i >= 0 && i < e.text.End; i = y.index(i+2, "''") {
+				script.Gaps = append(script.Gaps, Span{i, i + 1})
+			}
+		}
+		y.embedString(script)
+	}
+}
+
+// scriptLanguage returns the language of the scalar of e, or "" if it is data.
+func (y *yamlScanner) scriptLanguage(e *entry) string {
+	item := e
+	if e.key == "-" {
+		e = e.parent
+	}
+	step := e.parent
+	switch {
+	case step == nil:
+		return ""
+	case Among(e.key, "args command entrypoint") && item != e: // the words of one command
+		return y.inlineProgram(e, item)
+	case Among(e.key, "bash sh pwsh powershell"):
+		return labels[e.key]
+	case !scriptKey().MatchString(e.key):
+		if !oneOf(item.style, "|>") {
+			return ""
+		}
+		return labels[strings.TrimPrefix(path.Ext(e.key), ".")] // a file, as in a ConfigMap
+	case step.key == "with" && strings.Contains(y.valueOf(step.parent.find("uses")), "github-script"):
+		return "javascript"
+	case step.key == "inputs" && strings.Contains(y.valueOf(step.parent.find("task")), "python"):
+		return "python"
+	case step.key == "inputs" && strings.Contains(y.valueOf(step.parent.find("task")), "powershell"):
+		return "powershell"
+	}
+	return y.shellOf(e)
+}
+
+var inlineFlag = NewPattern(`(?:^|[\s"'/\[])(sh|bash|zsh|python|node|ruby|pwsh)[\d.]*["',\s]+(?:-\w+["',\s]+)*-\w*[ce]\w?["'\]\s]*$`)
+
+// inlineProgram returns the language of an item that follows the likes of sh -c.
+func (y *yamlScanner) inlineProgram(list, item *entry) string {
+	var words []string
+	for _, key := range []string{"entrypoint", "command", "args"} {
+		e := list.parent.find(key)
+		if e == nil {
+			continue
+		}
+		words = append(words, y.valueOf(e))
+		for _, word := range e.children[:min(len(e.children), 8)] {
+			if word != item {
+				words = append(words, y.valueOf(word))
+			} else if m := inlineFlag().FindStringSubmatch(strings.Join(words, " ")); m != nil {
+				return labels[m[1]]
+			}
+		}
+	}
+	if list.key == "command" && len(list.children) > 0 && strings.Contains(y.valueOf(list.children[0]), " ") {
+		return "bash" // a list of whole commands
+	}
+	return ""
+}
+
+// shellOf returns the language of the step that e belongs to: its own shell, or the nearest default.
+func (y *yamlScanner) shellOf(e *entry) string {
+	shell, system := "", ""
+	if e.key != "shell" {
+		shell = y.valueOf(e.parent.find("shell"))
+	}
+	for above := e.parent; above != nil; above = above.parent {
+		shell = cmp.Or(shell, y.valueOf(above.find("defaults", "run", "shell")))
+		system = cmp.Or(system, y.valueOf(above.find("runs-on")))
+	}
+	program, _, _ := strings.Cut(shell, " ")
+	program = strings.TrimRight(strings.TrimSuffix(path.Base(program), ".exe"), "0123456789.")
+	switch {
+	case program == "cmd":
+		return "batch"
+	case program == "rscript":
+		return "r"
+	case program == "julia":
+		return program
+	case labels[program] != "":
+		return labels[program]
+	case shell == "" && strings.Contains(system, "windows") && !strings.Contains(system, "${{"):
+		return "powershell"
+	}
+	return "bash"
+}

@@ -1,0 +1,159 @@
+package strip
+
+import (
+	"bytes"
+	"path"
+	"slices"
+	"strings"
+
+	"blind-review/pkg/strip/internal/lex"
+)
+
+// A template row's lexer finds its comments and tags. The text around them is read as the rest of the
+// file's name says (a.yml.j2), or its #! line, or else as the row's host.
+func templates() []*language {
+	return []*language{
+		{name: "jinja", suffixes: "j2 jinja jinja2 tera", host: "unnamed", lexer: lex.Jinja},
+		{name: "twig", suffixes: "twig njk nunjucks djhtml peb", host: "html", lexer: lex.Jinja},
+		{name: "salt", suffixes: "sls", host: "yaml", lexer: lex.Jinja},
+		{name: "liquid", suffixes: "liquid", host: "html", lexer: lex.Liquid},
+		{name: "gotemplate", suffixes: "gotmpl gotpl gohtml", host: "unnamed", lexer: lex.GoTemplate},
+		{name: "helm", files: "_*.tpl", host: "yaml", lexer: lex.AnyTemplate},
+		{name: "template", suffixes: "tmpl tpl template", host: "unnamed", lexer: lex.AnyTemplate},
+		{name: "handlebars", suffixes: "hbs handlebars mustache", host: "unnamed", lexer: lex.Handlebars},
+		{name: "erb", suffixes: "erb rhtml", host: "unnamed", lexer: lex.ERB},
+		{name: "ejs", suffixes: "ejs", host: "html", lexer: lex.EJS},
+		{name: "eex", suffixes: "eex leex", host: "unnamed", lexer: lex.EEx},
+		{name: "heex", suffixes: "heex", host: "html", lexer: lex.HEEx},
+		{name: "jsp", suffixes: "jsp jspf", host: "html", lexer: lex.JSP},
+		{name: "freemarker", suffixes: "ftl ftlh", host: "unnamed", lexer: lex.FreeMarker},
+		{name: "tftpl", suffixes: "tftpl", host: "unnamed", lexer: lex.Terraform},
+		{name: "blade", files: "*.blade.php", host: "html", lexer: lex.Blade},
+		{name: "razor", suffixes: "cshtml razor", host: "html", lexer: lex.Razor},
+
+		// These are only ever embedded.
+		{name: "unnamed", lexer: lex.Unnamed},
+		{name: "plainhtml", lexer: lex.PlainHTML},
+		{name: "text", lexer: lex.Opaque},
+		{name: "phpcode", lexer: lex.PHPCode},
+	}
+}
+
+// A sign gives away a template that has the plain suffix of what it renders.
+type sign struct {
+	opener   string
+	pattern  lex.Pattern // matches from the opener on
+	template string
+	hosts    string // the languages in which it can mean nothing else
+}
+
+const settingsHosts = "toml json ini conf properties env dockerfile bash hcl xml"
+
+var signs = []sign{
+	{"{{", lex.NewPattern(`^\{\{-?\s*/\*`), "gotemplate", "sql yaml html " + settingsHosts},
+	{"{{", lex.NewPattern(`^\{\{-?\s*(?:[^{}\n]*\$?\.(?:Values|Release|Chart)\b|(?:end\s*-?\}\}|(?:define|include|template) "))`), "gotemplate", "sql yaml html"},
+	{"{%", lex.NewPattern(`^\{%[-+]?\s*(?:[a-z]+\b|#)[^%]*%\}`), "jinja", "sql html " + settingsHosts},
+	{"{#", lex.NewPattern(`^\{#-?\s`), "jinja", "toml ini conf properties env dockerfile xml"},
+	{"{", lex.NewPattern(`^\{(?:#|\{-?\s*[A-Za-z_])`), "jinja", "sql"},
+	{"{{", lex.NewPattern(`^\{\{~?(?:#(?:if|each|unless|with)\s|!--)`), "handlebars", "html"},
+	{"<%", lex.NewPattern(`^<%[=#-]?\s`), "erb", "yaml"},
+	{"<%", lex.NewPattern(`^<%[=-]?\s`), "template", "html"},
+}
+
+// templateOver returns the template language that src shows itself to be written in, or nil. A sign inside a
+// comment or a string counts for nothing.
+func (j job) templateOver(host *language, src []byte) *language {
+	if j.rendered {
+		return nil
+	}
+	var quoted []lex.Span
+	for _, s := range host.signs {
+		for at := 0; ; at++ {
+			n := bytes.Index(src[at:], []byte(s.opener))
+			if n < 0 {
+				break
+			}
+			at += n
+			if at > 0 && src[at-1] == '$' || !s.pattern().Match(src[at:min(at+300, len(src))]) {
+				continue
+			}
+			if quoted == nil {
+				quoted = quotedParts(host.lexer(src))
+			}
+			if i := lex.Find(quoted, at); i < 0 || quoted[i].Start == at {
+				return named(s.template)
+			}
+		}
+	}
+	return nil
+}
+
+// quotedParts returns what is not the language's own code. It is never nil.
+func quotedParts(r *lex.Reading) []lex.Span {
+	parts := slices.Concat([]lex.Span{{}}, r.Comments, r.Literals, r.Docs)
+	for _, e := range r.Embeds {
+		parts = append(parts, e.Span)
+	}
+	return lex.Merge(parts)
+}
+
+// stem returns the name of what a template renders: its own, without the template's suffix.
+func stem(name string) string { return strings.TrimSuffix(name, path.Ext(name)) }
+
+var startsWithTag = lex.NewPattern(`(?m)\A\s*<[!?A-Za-z]|^\s*<(?:div|p|a|span|ul|li|h[1-6]|table|form|script|html|body)[\s>]`)
+
+// hostOf returns the language of the text that a template called name renders.
+func hostOf(template *language, name string, text []byte) *language {
+	if lex.Among(strings.ToLower(path.Ext(stem(name))), ".txt .text") {
+		return named("text")
+	}
+	if template.files == "" && template.name != "razor" {
+		if host, _ := identify(stem(name), text); host != nil {
+			return host
+		}
+	}
+	if bytes.HasPrefix(text, []byte("#cloud-config")) {
+		return named("yaml")
+	}
+	if template.host == "unnamed" && startsWithTag().Match(text) {
+		return named("html")
+	}
+	return named(template.host)
+}
+
+// embedHost strips the text around the tags of template. host is nil unless the file has its plain suffix.
+func (f *file) embedHost(template, host *language, r *lex.Reading) error {
+	j := f.job
+	j.name, j.rendered = stem(f.name), true
+	e := lex.Embed{Span: span(0, len(f.src)), Holes: r.Holes, Gaps: slices.Concat(r.Gaps, f.comments)}
+	return f.embedAs(j, e, func(text []byte) *language {
+		if host == nil {
+			host = hostOf(template, f.name, text)
+		}
+		if r.Verbatim && host.name == "html" {
+			host = named("plainhtml")
+		}
+		f.indented = host.indented
+		return host
+	})
+}
+
+var jinjaTag, jinjaComment = lex.NewPattern(`(?:^|[^$])\{\{|\{%`), lex.NewPattern(`(?s)\{#-?\s.*?\s-?#\}`)
+
+// refineYAML finds the Jinja comments in the strings of a file that uses Jinja, as Ansible's do.
+func refineYAML(f *file) error {
+	if !bytes.Contains(f.src, []byte("#}")) {
+		return nil
+	}
+	code := bytes.Clone(f.src)
+	lex.Fill(code, ' ', f.comments...)
+	if !jinjaTag().Match(code) {
+		return nil
+	}
+	for _, s := range f.literals {
+		for _, m := range jinjaComment().FindAllIndex(f.text(s), -1) {
+			f.prose = append(f.prose, span(s.Start+m[0], s.Start+m[1]))
+		}
+	}
+	return nil
+}
