@@ -104,7 +104,8 @@ func programs() []*language {
 		},
 		{name: "sql", suffixes: "sql psql pgsql mysql ddl", lexer: lex.SQL, grammar: grammar.SQL, refine: refineSQL},
 
-		// These two are only ever embedded: in SQL, and in a template.
+		// These are only ever embedded: in YAML, in SQL, and in a template.
+		{name: "promql", lexer: lex.PromQL},
 		{name: "plpgsql", lexer: lex.Postgres, refine: refineSQL},
 		{name: "expression", lexer: lex.TypeScript, grammar: grammar.TypeScript},
 	}

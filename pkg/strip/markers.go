@@ -14,6 +14,7 @@ type marker struct {
 	hints     string // every match holds one of these, which spares most comments the pattern
 	pattern   lex.Pattern
 	place     place
+	header    string // what a file must hold for the tool to read it, in lower case
 }
 
 type place int
@@ -25,7 +26,7 @@ const (
 )
 
 const (
-	markerValue  = `(?:"[^"\n]*"|'[^'\n]*'|` + "`[^`\n]*`" + `|[^\s"'])+`
+	markerValue  = `(?:"[^"\n]*"|'[^'\n]*'|` + "`[^`\n]*`" + `|\{[^{}\n]*\}|[^\s"'])+`
 	markerPairs  = `(?:[ \t]+[\w.-]+[:=]` + markerValue + `)*`
 	bundlerValue = `(?:true|false|-?\d+|"[^"\n]*"|'[^'\n]*'|/(?:\\.|[^/\n])+/[a-z]*|\[[^\]\n]*\])`
 	bundlerPair  = `(?:webpack|turbopack)[A-Z]\w*\s*:\s*` + bundlerValue
@@ -33,26 +34,29 @@ const (
 )
 
 func newMarker(languages, hints string, where place, patterns ...string) marker {
-	return marker{languages, hints, lex.NewPattern(`^(?:` + strings.Join(patterns, "|") + `)`), where}
+	return marker{languages, hints, lex.NewPattern(`^(?:` + strings.Join(patterns, "|") + `)`), where, ""}
 }
+
+func (m marker) inFilesWith(header string) marker { m.header = header; return m }
 
 var markers = []marker{
 	// Migration tools and query generators.
 	newMarker("sql plpgsql", "", ownLine,
-		`--[ \t]*\+(?:goose|migrate)[ \t]+(?i:up|down|StatementBegin|StatementEnd|NO TRANSACTION|ENVSUB O(?:N|FF))\b(?:[ \t]+notransaction\b)?`,
+		`--[ \t]*\+(?:goose|migrate|micrate)[ \t]+(?i:up|down|StatementBegin|StatementEnd|NO TRANSACTION|ENVSUB O(?:N|FF))\b(?:[ \t]+notransaction\b)?`,
 		`--[ \t]*migrate:(?:up|down)\b`+markerPairs,
-		`--[ \t]*(?i:liquibase formatted sql|changeset[ \t]+(?:"[^"]*"|[^\s:]+):\S+|preconditions\b|property\b)`+`(?:[ \t]+[\w.-]+:`+markerValue+`)*[ \t]*$`,
-		`--[ \t]*changeset[ \t]+[^\s:]+:\S+`+markerPairs,
-		`--[ \t]*(?:rollback|precondition-sql-check[ \t]+expectedResult:\S+)[ \t]+(?:(?:not required|empty)\b|`+
-			`(?i:drop|alter|create|delete|insert|update|select|truncate|grant|revoke|rename)\s(?:'[^']*'|[^;'-]|-[^-])*;?)`,
 		`--[ \t]*atlas:(?:txmode|delimiter|import)[ \t]+\S+|--[ \t]*atlas:(?:checkpoint|txtar)\b|--[ \t]*flyway:\w+=\S+|--bun:split\b`,
-		`--[ \t]*(?:no-transaction|transactional:[ \t]*(?:true|false)|depends:(?:[ \t]+\d\S*)+|(?:Up|Down) Migration|//[ \t]*@UNDO)[ \t]*$`,
+		`--[ \t]*(?:no-transaction|transactional:[ \t]*(?:true|false)|depends:(?:[ \t]+\d\S*)+|(?:Up|Down)(?: Migration)?|//[ \t]*@UNDO)[ \t]*$`,
 		`(?:--|#)[ \t-]*!(?:Ups|Downs)\b|---- create above / drop below ----|---- tern: disable-tx ----`,
 		`--[ \t]*name:[ \t]*\w+[ \t]+:(?:one|many|exec\w*|batch\w+|copyfrom)\b|--[ \t]*name:[ \t]*[\w-]+(?:\([\w, ]*\))?[!<*^$#?]*[ \t]*$`,
 		`--[ \t]*:name[ \t]+[\w?!-]+(?:[ \t]+:\S+)*|--[ \t]*@param[ \t]+\{\w+\}[ \t]+\$\d+:\w+\??`,
 		`(/\*\s*(?:@name[ \t]+\w+(?:\s+@param[ \t]+\w+[ \t]*->[ \t]*\(.*\))*|name:[ \t]*\w+[ \t]+:\w+) ?)(?s:.*)(\*/)`,
 		`--[ \t]*depends_on:[ \t]*(?:\{\{\s*(?:ref|source)\([^{}]*\)\s*\}\}[ \t,]*)*`,
 	),
+	newMarker("sql", "", ownLine,
+		`--[ \t]*(?i:liquibase formatted sql|changeset[ \t]+(?:"[^"]*"|[^\s:]+):\S+|preconditions\b|property\b)`+markerPairs,
+		`--[ \t]*(?:rollback|precondition-sql-check[ \t]+expectedResult:\S+)[ \t]+(?:(?:not required|empty)\b|`+
+			`(?i:drop|alter|create|delete|insert|update|select|truncate|grant|revoke|rename)\s(?:'[^']*'|[^;'-]|-[^-])*;?)`,
+	).inFilesWith("liquibase formatted sql"),
 	newMarker("sql", "-->", anywhere, `--> statement-breakpoint`),
 
 	// Code generators.
@@ -70,8 +74,8 @@ var markers = []marker{
 		`(?://|--)[ \t]*(?:synthesis|synopsys|pragma)(?:[ \t]+(?:translate_o(?:n|ff)|full_case|parallel_case)\b)+`),
 
 	// Bundlers and test runners.
-	newMarker(ecmascripts, "webpack turbopack @vite-ignore __PURE__ __NO_SIDE_EFFECTS__", anywhere,
-		`(/\*\s*(?:`+bundlerPair+`(?:\s*,\s*`+bundlerPair+`)*|@vite-ignore|[#@]__(?:PURE|NO_SIDE_EFFECTS)__) ?)(?s:.*)(\*/)`,
+	newMarker(ecmascripts, "webpack turbopack @vite-ignore @ngInject __PURE__ __NO_SIDE_EFFECTS__", anywhere,
+		`(/\*\s*(?:`+bundlerPair+`(?:\s*,\s*`+bundlerPair+`)*|@vite-ignore|@ngInject|[#@]__(?:PURE|NO_SIDE_EFFECTS)__) ?)(?s:.*)(\*/)`,
 		`//[ \t]*`+bundlerPair,
 	),
 	newMarker(ecmascripts, "-environment", beforeCode,
@@ -79,6 +83,9 @@ var markers = []marker{
 		`(/\*\*?)(?:(?s:.*)\n)?[ \t*]*?( ?@(?:jest|vitest)-environment[ \t]+[\w@./-]+)(?s:.*)(\*/)`,
 	),
 	newMarker(ecmascripts+" scss", "//=", beforeCode, `//=[ \t]*(?:require_self\b|(?:require\w*|link\w*|stub|depend_on\w*)[ \t]+\S+)`),
+
+	newMarker("css scss", "rtl: autoprefixer purgecss", anywhere,
+		`/\*!?\s*(?:rtl:[\w:]+|autoprefixer(?: grid)?: ?[\w-]+(?: next)?|purgecss (?:start |end )?ignore(?: current)?)\s*\*/`),
 
 	// Job schedulers, which stop reading at the first command, and init systems.
 	newMarker("bash zsh python r perl", "#SBATCH #PBS #BSUB #$ #FLUX", beforeCode,
@@ -93,14 +100,17 @@ var markers = []marker{
 	newMarker("yaml", "#cloud-config", beforeCode, `#cloud-config\b`),
 	newMarker("yaml dockerfile", "$imagepolicy renovate:", anywhere,
 		`#[ \t]*\{"\$imagepolicy":[ \t]*"[^"\s]*"\}|#[ \t]*renovate:[ \t]+datasource=\S+`+markerPairs),
-	newMarker("html", "<!--#", anywhere, `<!--#(?:include|exec|echo|set|if|elif|else|endif|config)(?:\s+\w+="[^"]*")*\s*-->`),
+	newMarker("html plainhtml", "<!--#", anywhere, `<!--#(?:include|exec|echo|set|if|elif|else|endif|config)(?:\s+\w+="[^"]*")*\s*-->`),
+	newMarker("html plainhtml", "ko", anywhere, `<!--\s*(?:/ko|ko\s+(?:if|ifnot|foreach|with|using|let|text|template|component)\s*:[^\n]*)\s*-->`),
+	newMarker("yaml", "#@", anywhere, `#@(?:"[^"]*"|'[^']*'|[^#"'])+`).inFilesWith("@ytt:"),
+	newMarker("yaml", "#@data/values", ownLine, `#@data/values(?:-schema)?`),
 	newMarker("erb", "locals:", anywhere, `<%#\s+locals:\s+\((?:[^()#]|\([^()#]*\))*\)\s*-?%>`),
 }
 
 // keepMarkers keeps the markers of the given language.
 func (f *file) keepMarkers(lang *language) {
 	for _, m := range lang.markers {
-		if !m.hinted(f.src) {
+		if !m.hinted(f.src) || m.header != "" && !bytes.Contains(bytes.ToLower(f.src), []byte(m.header)) {
 			continue
 		}
 		comments := f.comments

@@ -72,6 +72,31 @@ func TestSyntaxInsideCommentsAndStrings(t *testing.T) {
 	})
 }
 
+// A template's comment may hold any other syntax, and be of any length, without changing the rest.
+func TestRewordingTemplateComments(t *testing.T) {
+	seeded(t, "600")
+	forms := [][2]string{
+		{"a.yml.j2", "a: {# % #}'b # c'\n{# % #}\nd: {{ e }} # f\n"}, {"a.sql", "select {# % #} {{ a }} -- b\n"},
+		{"a.html.erb", "<a b='<%# % %>'><%= c %><!-- d -->"}, {"a.blade.php", "<script>{{-- % --}}a() // b\n</script>"},
+		{"a.cshtml", "@if (a) { @* % *@ <b>c</b> }"}, {"a.astro", "<a>{b /* % */}<!-- % --></a>"},
+		{"a.yaml", "a: |\n  b {{/* % */}}\n  # c\n"}, {"a.hbs", "<a>{{!-- % --}}{{b}}</a>"},
+		{"ci.yml", "run: |\n  a # %\n  b '#'\n"}, {"a.rb", "a = <<~SQL\n  b -- %\n  '--'\nSQL\n"},
+	}
+	tokens := []string{"'", `"`, "`", "{{ a", "{% a", "<% a", "<a>", "<!-", "# a", "// a", "@a(", "(", "}", "<<A", "#!/a", "word"}
+	rapid.Check(t, func(rt *rapid.T) {
+		form := rapid.SampledFrom(forms).Draw(rt, "form")
+		code := func(words string) string {
+			src := strings.ReplaceAll(form[1], " % ", " "+words+" ")
+			src = strings.ReplaceAll(src, " %\n", " "+words+"\n")
+			return string(without([]byte(src), mustStrip(t, form[0], src).Prose))
+		}
+		words := strings.Join(rapid.SliceOfN(rapid.SampledFrom(tokens), 1, 4).Draw(rt, "words"), " ")
+		if want, got := code("a"), code(words); got != want {
+			rt.Fatalf("%s: with %q\n%s\nbecame\n%s", form[0], words, want, got)
+		}
+	})
+}
+
 // survive checks what must hold of any input: no reader faults, and a result is well formed.
 func survive(t testing.TB, name string, src []byte) {
 	t.Helper()

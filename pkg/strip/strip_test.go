@@ -123,6 +123,10 @@ func TestToken(t *testing.T) {
 		{"deploy.secret", "#!/usr/bin/env -S A=b python3.12 -u\r\n", "-python"},
 		{"secret", "#!/bin/secret bash\n", ""},
 		{"a.secret", "", ""},
+		{"secret.yml.j2", "", ".j2"},
+		{"_secret.tpl", "", "-helm"},
+		{"secret.blade.php", "", "-blade.php"},
+		{"README.md.j2", "", ""},
 		{"Dockerfile.md", "", ""},
 		{"notes.txt", "", ""},
 	} {

@@ -22,7 +22,7 @@ func templates() []*language {
 		{name: "template", suffixes: "tmpl tpl template", host: "unnamed", lexer: lex.AnyTemplate},
 		{name: "handlebars", suffixes: "hbs handlebars mustache", host: "unnamed", lexer: lex.Handlebars},
 		{name: "erb", suffixes: "erb rhtml", host: "unnamed", lexer: lex.ERB},
-		{name: "ejs", suffixes: "ejs", host: "html", lexer: lex.EJS},
+		{name: "ejs", suffixes: "ejs", host: "unnamed", lexer: lex.EJS},
 		{name: "eex", suffixes: "eex leex", host: "unnamed", lexer: lex.EEx},
 		{name: "heex", suffixes: "heex", host: "html", lexer: lex.HEEx},
 		{name: "jsp", suffixes: "jsp jspf", host: "html", lexer: lex.JSP},
@@ -32,9 +32,9 @@ func templates() []*language {
 		{name: "razor", suffixes: "cshtml razor", host: "html", lexer: lex.Razor},
 
 		// These are only ever embedded.
-		{name: "unnamed", lexer: lex.Unnamed},
+		{name: "unnamed", indented: true, lexer: lex.Unnamed},
 		{name: "plainhtml", lexer: lex.PlainHTML},
-		{name: "text", lexer: lex.Opaque},
+		{name: "text", indented: true, lexer: lex.Opaque},
 		{name: "phpcode", lexer: lex.PHPCode},
 	}
 }
@@ -100,32 +100,49 @@ func quotedParts(r *lex.Reading) []lex.Span {
 // stem returns the name of what a template renders: its own, without the template's suffix.
 func stem(name string) string { return strings.TrimSuffix(name, path.Ext(name)) }
 
-var startsWithTag = lex.NewPattern(`(?m)\A\s*<[!?A-Za-z]|^\s*<(?:div|p|a|span|ul|li|h[1-6]|table|form|script|html|body)[\s>]`)
+var (
+	startsWithTag = lex.NewPattern(`\A\s*<[!?A-Za-z]`)
+	holdsMarkup   = lex.NewPattern(`<!--|</\w+>`)
+	hashLine      = lex.NewPattern(`(?m)^\s*#+\s`) // Apache's settings have tags too
+	codeMarker    = lex.NewPattern(`(?:^|\s)(?:#|//|/\*|--\s)`)
+)
 
 // hostOf returns the language of the text that a template called name renders.
 func hostOf(template *language, name string, text []byte) *language {
-	if lex.Among(strings.ToLower(path.Ext(stem(name))), ".txt .text") {
-		return named("text")
-	}
 	if template.files == "" && template.name != "razor" {
 		if host, _ := identify(stem(name), text); host != nil {
 			return host
 		}
 	}
-	if bytes.HasPrefix(text, []byte("#cloud-config")) {
+	switch {
+	case lex.Among(strings.ToLower(path.Ext(stem(name))), ".txt .text"):
+		return named("text")
+	case bytes.HasPrefix(text, []byte("#cloud-config")):
 		return named("yaml")
-	}
-	if template.host == "unnamed" && startsWithTag().Match(text) {
+	case startsWithTag().Match(text) && !hashLine().Match(text), holdsMarkup().Match(text) && !codeMarker().Match(text):
 		return named("html")
 	}
 	return named(template.host)
+}
+
+var loneMarker = lex.NewPattern(`^[ \t]*(?:#+|//|--|;)[ \t]*$`)
+
+// switches returns each comment marker that stands alone between two tags, as in {% if off %}#{% endif %}.
+// What follows it is code whenever the marker is not rendered.
+func switches(src []byte, tags []lex.Span) (found []lex.Span) {
+	for i := 1; i < len(tags); i++ {
+		if between := span(tags[i-1].End, tags[i].Start); loneMarker().Match(src[between.Start:between.End]) {
+			found = append(found, between)
+		}
+	}
+	return found
 }
 
 // embedHost strips the text around the tags of template. host is nil unless the file has its plain suffix.
 func (f *file) embedHost(template, host *language, r *lex.Reading) error {
 	j := f.job
 	j.name, j.rendered = stem(f.name), true
-	e := lex.Embed{Span: span(0, len(f.src)), Holes: r.Holes, Gaps: slices.Concat(r.Gaps, f.comments)}
+	e := lex.Embed{Span: span(0, len(f.src)), Holes: r.Holes, Gaps: slices.Concat(r.Gaps, f.comments, switches(f.src, lex.Merge(r.Gaps)))}
 	return f.embedAs(j, e, func(text []byte) *language {
 		if host == nil {
 			host = hostOf(template, f.name, text)

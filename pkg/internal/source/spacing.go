@@ -30,7 +30,7 @@ func spacingOf(language string, src []byte) spacing {
 		}
 		return insideBrackets
 	case "swift", "scala", "groovy", "ruby", "crystal", "elixir", "erlang", "lua", "perl", "r", "julia", "d", "sql", "hcl", "nix",
-		"css", "scss", "less", "graphql", "verilog", "vhdl", "ada", "toml":
+		"css", "scss", "less", "graphql", "verilog", "vhdl", "ada", "toml", "prisma":
 		return insideBrackets
 	}
 	return fixed

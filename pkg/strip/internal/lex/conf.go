@@ -24,6 +24,9 @@ var (
 		doubtful(";"), doubtful("--"), closedQuote('"'), closedQuote('\''),
 	)
 
+	// PromQL reads Prometheus queries.
+	PromQL = lexer("#", line("#"), doubleQuoted.rule(), singleQuoted.rule(), quote{open: "`", multiline: true}.rule())
+
 	// Prisma reads Prisma schemas.
 	Prisma = lexer("// /*", line("//"), block("/*", "*/"), doubleQuoted.rule())
 )

@@ -18,12 +18,12 @@ var (
 	SVG = lexer("<!--", block("<!--", "-->"), cdata, rule{"<style", svgCode}, rule{"<script", svgCode}, rule{"<", xmlTag})
 
 	// HTML reads HTML, and the comments of the template languages that are commonly kept in .html files.
-	HTML = lexer("<!--",
+	HTML = lexer("<!--", frontMatter,
 		rule{"<!--", htmlComment}, cdata, rule{"<!", bogusComment}, rule{"<%", erbComment}, rule{"<", markup{}.element}, rule{"{", templateComment},
 	)
 
 	// PlainHTML reads HTML in which a template's comment is text.
-	PlainHTML = lexer("<!--", rule{"<!--", htmlComment}, cdata, rule{"<!", bogusComment}, rule{"<", markup{}.element})
+	PlainHTML = lexer("<!--", frontMatter, rule{"<!--", htmlComment}, cdata, rule{"<!", bogusComment}, rule{"<", markup{}.element})
 
 	// Vue reads Vue components.
 	Vue = lexer("<!--",
@@ -41,6 +41,16 @@ var (
 
 	// Svelte reads Svelte components.
 	Svelte = lexer("<!--", rule{"<!--", htmlComment}, rule{"<", markup{braces: svelteExpression}.element}, rule{"{", svelteExpression})
+
+	// frontMatter is the YAML that a site generator takes from the top of a page.
+	frontMatter = when(atStart, rule{"---", func(s *scanner) bool {
+		end := s.index(0, "\n---")
+		if end < 0 || !s.endsLine(len("---")) {
+			return false
+		}
+		s.Embeds, s.pos = append(s.Embeds, Embed{Span: Span{0, end + 1}, Language: "yaml"}), end
+		return true
+	}})
 
 	cdata = rule{"<![CDATA[", func(s *scanner) bool { return s.literalThrough(s.pos, s.pos, "]]>") }}
 )

@@ -66,7 +66,7 @@ var (
 	scriptKey = NewPattern(`^(?:run|script|\w+[_-]script|inline[sS]cript|commands?|cmds?|runcmd|bootcmd|(?:before_)?install|` +
 		`(?:before|after)_(?:deploy|success|failure)|(?:ansible\.builtin\.)?shell)$`)
 	// A runner fills these in before the script runs, in its comments too.
-	expressionTag = NewPattern(`\$\{\{(?:'[^'\n]*'|[^'\n])*?\}\}|\{\{[^{}\n]*\}\}|<< ?(?:parameters|pipeline)\.[\w.-]+ ?>>`)
+	expressionTag = NewPattern(`\$\{\{(?:'[^'\n]*'|[^'\n])*?\}\}|<< ?(?:parameters|pipeline)\.[\w.-]+ ?>>`)
 )
 
 // embedScripts embeds the scalars that are scripts: the steps of a CI file, and their kin.
@@ -79,6 +79,10 @@ func (y *yamlScanner) embedScripts() {
 		}
 		for _, m := range expressionTag().FindAllIndex(text, -1) {
 			script.Holes = append(script.Holes, Span{e.text.Start + m[0], e.text.Start + m[1]})
+		}
+		if script.Language != "" { // Ansible takes these out before the shell runs
+			script.Gaps = y.templateComments(e.text)
+			y.Docs = append(y.Docs, script.Gaps...)
 		}
 		switch e.style {
 		case '"':
@@ -106,11 +110,10 @@ func (y *yamlScanner) scriptLanguage(e *entry) string {
 		return y.inlineProgram(e, item)
 	case Among(e.key, "bash sh pwsh powershell"):
 		return labels[e.key]
+	case strings.HasSuffix(e.key, "win_shell"):
+		return "powershell"
 	case !scriptKey().MatchString(e.key):
-		if !oneOf(item.style, "|>") {
-			return ""
-		}
-		return labels[strings.TrimPrefix(path.Ext(e.key), ".")] // a file, as in a ConfigMap
+		return y.keyLanguage(e, item)
 	case step.key == "with" && strings.Contains(y.valueOf(step.parent.find("uses")), "github-script"):
 		return "javascript"
 	case step.key == "inputs" && strings.Contains(y.valueOf(step.parent.find("task")), "python"):
@@ -119,6 +122,19 @@ func (y *yamlScanner) scriptLanguage(e *entry) string {
 		return "powershell"
 	}
 	return y.shellOf(e)
+}
+
+// keyLanguage returns the language of a block scalar whose key is not that of a script.
+func (y *yamlScanner) keyLanguage(e, item *entry) string {
+	switch {
+	case !oneOf(item.style, "|>"):
+		return ""
+	case e.key == "expr":
+		return "promql"
+	case e.parent.parent == nil && strings.HasPrefix(e.key, ".") && strings.HasPrefix(y.valueOf(e), "&"): // GitLab's reusable script
+		return "bash"
+	}
+	return labels[e.key[strings.LastIndexByte(e.key, '.')+1:]] // a language, or a file as in a ConfigMap
 }
 
 var inlineFlag = NewPattern(`(?:^|[\s"'/\[])(sh|bash|zsh|python|node|ruby|pwsh)[\d.]*["',\s]+(?:-\w+["',\s]+)*-\w*[ce]\w?["'\]\s]*$`)

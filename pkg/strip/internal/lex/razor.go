@@ -56,7 +56,7 @@ func (s *scanner) razorTransition() {
 		s.razorThrough(start, `"`)
 		s.addTag(Span{start, s.pos}, true)
 	case word != "" || s.has("("):
-		s.razorExpression(start)
+		s.razorExpression(&start)
 		s.addTag(Span{start, s.pos}, false)
 	}
 }
@@ -70,7 +70,7 @@ func (s *scanner) razorThrough(start int, closer string) {
 }
 
 // razorExpression reads @(...), or a name with its members, calls and indexes.
-func (s *scanner) razorExpression(start int) {
+func (s *scanner) razorExpression(start *int) {
 	explicit := s.has("(")
 	if s.has("await ") {
 		s.pos = SkipBlanks(s.src, s.pos+len("await"))
@@ -82,7 +82,7 @@ func (s *scanner) razorExpression(start int) {
 		switch c := s.src[s.pos]; {
 		case c == '(' || c == '[':
 			s.pos++
-			s.razorCode(&start, c)
+			s.razorCode(start, c)
 			if explicit {
 				return
 			}

@@ -270,9 +270,11 @@ func tagComment(s *scanner) bool {
 }
 
 var (
-	// Laravel leaves a word that is no directive as it is, so only its own may have a space before their arguments.
-	bladeCall = NewPattern(`^@(?:(?:(?:else)?(?:if|can|cannot|canany|auth|guest)|unless|isset|empty|for|foreach|forelse|while|switch|case|` +
-		`php|props|aware|class|style|json|js|include\w*|extends|section|yield|component|slot|push|each|error|env)[ \t]*|\w+)\(`)
+	// Laravel leaves a word that is no directive as it is, so a project's own directive is taken for one only where it starts a line.
+	bladeCall = NewPattern(`^@(?:(?:else)?(?:if|can|cannot|canany|auth|guest)|unless|isset|empty|for|foreach|forelse|while|switch|case|` +
+		`php|props|aware|class|style|json|js|include\w*|extends|section|yield|component|slot|push|each|error|env|` +
+		`lang|choice|checked|selected|disabled|readonly|required|method|inject|use|stack|vite|livewire|break|continue)[ \t]*\(`)
+	customCall   = NewPattern(`^@\w+\(`)
 	bladeControl = NewPattern(`^@(?:if|else|unless|for|php)`)
 	cssAtRule    = NewPattern(`^@(?:media|supports|container|scope)\b`)
 	boundName    = NewPattern(`^:[\w.-]+="`)
@@ -280,7 +282,10 @@ var (
 
 func bladeDirective(s *scanner) bool {
 	m := s.match(bladeCall)
-	if m == nil || s.match(cssAtRule) != nil {
+	if m == nil && s.startsLine() && s.match(cssAtRule) == nil {
+		m = s.match(customCall)
+	}
+	if m == nil {
 		return false
 	}
 	return tag{open: string(m[0]), closer: ")", inner: phpCode, silent: bladeControl}.read(s)

@@ -3,7 +3,7 @@
 const fs = require("fs");
 const acorn = require(process.argv[2]);
 
-const directive = /^\/\s*<(reference|amd-)|^\**\s*(@jsx\w*\s+\S+\s*)+$|^\s*(webpack[A-Z]|@vite-ignore|[#@]__(PURE|NO_SIDE_EFFECTS)__)/;
+const directive = /^\/\s*<(reference|amd-)|^\**\s*(@jsx\w*\s+\S+\s*)+$|^\s*(webpack[A-Z]|@vite-ignore|@ngInject|[#@]__(PURE|NO_SIDE_EFFECTS)__)/;
 
 function read(path) {
   const text = fs.readFileSync(path, "utf8").replace(/^\ufeff/, "");
