@@ -52,14 +52,6 @@ func (f *file) embedAs(j job, e lex.Embed, choose func(text []byte) *language) e
 	return nil
 }
 
-// readAs reads text in the named language, or in that of its #! line if the name is "#!".
-func (j job) readAs(name string, text []byte) (*file, error) {
-	if name == "#!" {
-		return j.readIn(interpreter(text), text)
-	}
-	return j.readIn(named(name), text)
-}
-
 func (j job) readIn(lang *language, text []byte) (*file, error) {
 	if lang == nil {
 		return nil, &lex.Error{Reason: "embedded code in an unknown language"}

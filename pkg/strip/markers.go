@@ -87,6 +87,8 @@ var markers = []marker{
 	newMarker("css scss", "rtl: autoprefixer purgecss", anywhere,
 		`/\*!?\s*(?:rtl:[\w:]+|autoprefixer(?: grid)?: ?[\w-]+(?: next)?|purgecss (?:start |end )?ignore(?: current)?)\s*\*/`),
 
+	newMarker("css scss", "*=", beforeCode, `(/\*)(?s:.*?)((?:[ \t]*\*=[ \t]*require\w*(?:[ \t]+\S+)?[ \t]*\r?\n)+)(?s:.*)(\*/)`),
+
 	// Job schedulers, which stop reading at the first command, and init systems.
 	newMarker("bash zsh python r perl", "#SBATCH #PBS #BSUB #$ #FLUX", beforeCode,
 		`#(?:SBATCH|PBS|BSUB|FLUX:|\$)(?:[ \t]+(?:--?[\w-]+=`+markerValue+`|--?[\w-]+(?:[ \t]+(?:"[^"]*"|[^\s#-]\S*))?))+`),

@@ -181,7 +181,7 @@ func judgeC(t *testing.T) func(src, code []byte) string {
 	}
 }
 
-var goExecuted = regexp.MustCompile(`^//(go:[a-z_]+|line|export| ?\+build)\b`)
+var goExecuted = regexp.MustCompile(`^//(go:[a-z_]+|line|export|encore:| ?\+(build|kubebuilder|optional))\b`)
 
 func judgeGo(src, code []byte) string {
 	before, err := parser.ParseFile(token.NewFileSet(), "a.go", src, parser.ParseComments)

@@ -146,30 +146,37 @@ func (f *file) embedHost(template, host *language, r *lex.Reading) error {
 	return f.embedAs(j, e, func(text []byte) *language {
 		if host == nil {
 			host = hostOf(template, f.name, text)
-		}
-		if r.Verbatim && host.name == "html" {
-			host = named("plainhtml")
+			if r.Verbatim && host.name == "html" {
+				host = named("plainhtml")
+			}
 		}
 		f.indented = host.indented
 		return host
 	})
 }
 
-var jinjaTag, jinjaComment = lex.NewPattern(`(?:^|[^$])\{\{|\{%`), lex.NewPattern(`(?s)\{#-?\s.*?\s-?#\}`)
+var (
+	jinjaTag     = lex.NewPattern(`(?:^|[^$])\{\{|\{%`)
+	jinjaComment = lex.NewPattern(`(?s)\{#-?\s.*?\s-?#\}`)
+	goComment    = lex.NewPattern(`(?s)\{\{-?\s*(/\*.*?\*/)\s*-?\}\}`)
+)
 
-// refineYAML finds the Jinja comments in the strings of a file that uses Jinja, as Ansible's do.
+// refineYAML finds the template comments in strings that are rendered after the YAML is read, as Ansible's are.
 func refineYAML(f *file) error {
-	if !bytes.Contains(f.src, []byte("#}")) {
+	if f.rendered || !bytes.Contains(f.src, []byte("#}")) && !bytes.Contains(f.src, []byte("*/")) {
 		return nil
 	}
 	code := bytes.Clone(f.src)
 	lex.Fill(code, ' ', f.comments...)
-	if !jinjaTag().Match(code) {
-		return nil
-	}
+	usesJinja := jinjaTag().Match(code)
 	for _, s := range f.literals {
+		for _, m := range goComment().FindAllSubmatchIndex(f.text(s), -1) {
+			f.prose = append(f.prose, span(s.Start+m[2], s.Start+m[3]))
+		}
 		for _, m := range jinjaComment().FindAllIndex(f.text(s), -1) {
-			f.prose = append(f.prose, span(s.Start+m[0], s.Start+m[1]))
+			if usesJinja {
+				f.prose = append(f.prose, span(s.Start+m[0], s.Start+m[1]))
+			}
 		}
 	}
 	return nil

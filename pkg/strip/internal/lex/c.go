@@ -55,7 +55,15 @@ func cRawString(s *scanner) bool {
 		return false
 	}
 	m := s.match(cRawOpener)
-	return m != nil && s.literalThrough(s.pos, s.pos+len(m[0]), ")"+string(m[1])+`"`)
+	if m == nil {
+		return false
+	}
+	body, closer := s.pos+len(m[0]), ")"+string(m[1])+`"`
+	s.literalThrough(s.pos, body, closer)
+	if language := labelled(string(m[1])); language != "" {
+		s.embedString(Embed{Span: Span{body, s.pos - len(closer)}, Language: language})
+	}
+	return true
 }
 
 // cApostrophe tells a character constant from a digit separator and from the English in #error or #if 0.

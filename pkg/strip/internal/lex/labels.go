@@ -76,14 +76,20 @@ func (q quote) holding(language func(*scanner) string, escapes string) rule {
 
 var styledTag = NewPattern(`\bstyled(?:\.\w+|\([\w.'"]*(?:,[^()]*)?\))(?:<[^` + "`" + `]*>)?(?:\s*\.(?:attrs|withConfig)\b[^` + "`" + `]*\))?(?:<[^` + "`" + `]*>)?$`)
 
+var memberTag = NewPattern(`\b(sql|css)\.\w+(?:\([^()]*\))?$`)
+
 // templateTag returns the language that the tag before a JavaScript template names.
 func templateTag(s *scanner) string {
 	p := s.prev(s.pos)
 	if c := s.at(p); !IsWord(c) && !oneOf(c, ")>$") || s.hasAt(p-1, "=>") {
 		return ""
 	}
-	if head := s.codeBefore(p + 1); bytes.Contains(head, []byte("styled")) && styledTag().Match(head) {
+	head := s.codeBefore(p + 1)
+	if bytes.Contains(head, []byte("styled")) && styledTag().Match(head) {
 		return "scss"
+	}
+	if m := memberTag().FindSubmatch(head[max(len(head)-80, 0):]); m != nil {
+		return map[string]string{"sql": "sql", "css": "scss"}[string(m[1])]
 	}
 	if s.at(p) == '>' { // type arguments
 		for level, stop := 0, max(p-1000, 0); p > stop; p = s.prev(p) {
@@ -103,7 +109,7 @@ func templateTag(s *scanner) string {
 		return "bash"
 	case Among(word, "css keyframes createGlobalStyle injectGlobal"):
 		return "scss"
-	case Among(word, "queryRaw executeRaw"), Among(word, "unsafe raw fragment") && s.hasAt(p-len(word)-len("sql"), "sql."):
+	case Among(word, "queryRaw executeRaw"):
 		return "sql"
 	case word == "hbs":
 		return "handlebars"

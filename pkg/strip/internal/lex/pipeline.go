@@ -12,7 +12,7 @@ type entry struct {
 	key      string
 	column   int
 	value    int  // offset of what follows the colon or the dash
-	text     Span // of a block scalar, or inside the quotes of a one-line string
+	text     Span // of a block scalar, or inside the quotes of a string
 	style    byte // what opens the text
 	parent   *entry
 	children []*entry
@@ -72,8 +72,9 @@ var (
 // embedScripts embeds the scalars that are scripts: the steps of a CI file, and their kin.
 func (y *yamlScanner) embedScripts() {
 	for _, e := range y.scalars {
-		script := Embed{Span: e.text, Language: y.scriptLanguage(e), Marked: e.style == '>'}
 		text := y.src[e.text.Start:e.text.End]
+		folded := e.style != '|' && bytes.ContainsRune(text, '\n')
+		script := Embed{Span: e.text, Language: y.scriptLanguage(e), Marked: folded}
 		if script.Language == "" && !oneOf(e.style, "|>") {
 			continue
 		}

@@ -10,7 +10,7 @@ import (
 // that it renders, which the caller reads in the language of that text.
 var (
 	// Jinja reads Jinja and its kin: Django, Nunjucks, Twig, Tera and Liquid.
-	Jinja = lexer("{#", slices.Concat([]rule{when(notShellLength, block("{#", "#}")), longHandlebarsComment}, jinjaTags)...)
+	Jinja = lexer("{#", slices.Concat([]rule{when(opensJinjaComment, block("{#", "#}")), longHandlebarsComment}, jinjaTags)...)
 
 	// Liquid reads Liquid, in which {# means nothing.
 	Liquid = lexer("", slices.Concat([]rule{
@@ -254,8 +254,13 @@ func spaced(n int) func(*scanner) bool {
 	}
 }
 
-// notShellLength rules out ${#name}, for which a shell script's template must have changed Jinja's delimiters.
-func notShellLength(s *scanner) bool { return s.at(s.pos-1) != '$' || spaced(2)(s) }
+// opensJinjaComment rules out a shell's ${#name} and a style sheet's {#id{, which Django leaves alone and
+// for which a Jinja template must have changed its delimiters.
+func opensJinjaComment(s *scanner) bool {
+	return spaced(2)(s) || s.at(s.pos-1) != '$' && s.match(idSelector) == nil
+}
+
+var idSelector = NewPattern(`^\{#[\w-]+[^{}#\n]*\{[^{%]`)
 
 // tagComment reads the line comment that Twig and Liquid allow in a tag. It ends with the tag.
 func tagComment(s *scanner) bool {

@@ -112,7 +112,7 @@ func (y *yamlScanner) quoted() {
 	if y.Err == nil && bytes.ContainsRune(y.src[start:y.pos], '\n') && !y.separated(y.pos) && !oneOf(y.src[y.pos], ",]}") {
 		y.fail(start, "unterminated string")
 	}
-	if y.Err == nil && y.at(y.pos) != ':' && y.eol(start) >= y.pos && y.pos > start+1 {
+	if y.Err == nil && y.at(y.pos) != ':' && y.pos > start+1 {
 		y.scalar(Span{start + 1, y.pos - 1}, y.src[start])
 	}
 }
