@@ -42,10 +42,11 @@ func (f *file) embedAs(j job, e lex.Embed, choose func(text []byte) *language) e
 	if err != nil {
 		return fmt.Errorf("embedded code: %w", err)
 	}
-	prose, outer := lex.Merge(inner.prose), e.Gaps
-	if !e.Soft {
-		outer = slices.Concat(outer, e.Holes, back(markersAround(text, prose, back(prose), e)))
+	if e.Soft {
+		e.Holes = nil
 	}
+	prose := lex.Merge(inner.prose)
+	outer := slices.Concat(e.Gaps, e.Holes, back(markersAround(text, prose, back(prose), e)))
 	f.prose = append(f.prose, lex.Subtract(back(prose), lex.Merge(outer))...)
 	f.spared = append(f.spared, back(inner.spared)...)
 	f.literals = append(f.literals, back(inner.literals)...)

@@ -67,6 +67,8 @@ var (
 		`(?:before|after)_(?:deploy|success|failure)|(?:ansible\.builtin\.)?shell)$`)
 	// A runner fills these in before the script runs, in its comments too.
 	expressionTag = NewPattern(`\$\{\{(?:'[^'\n]*'|[^'\n])*?\}\}|<< ?(?:parameters|pipeline)\.[\w.-]+ ?>>`)
+	// The quotes in a tag of Ansible or Task are not the shell's.
+	valueTag = NewPattern(`\{\{[^{}#\n]*\}\}`)
 )
 
 // embedScripts embeds the scalars that are scripts: the steps of a CI file, and their kin.
@@ -78,7 +80,11 @@ func (y *yamlScanner) embedScripts() {
 		if script.Language == "" && !oneOf(e.style, "|>") {
 			continue
 		}
-		for _, m := range expressionTag().FindAllIndex(text, -1) {
+		tags := expressionTag().FindAllIndex(text, -1)
+		if tags == nil {
+			tags, script.Soft = valueTag().FindAllIndex(text, -1), true
+		}
+		for _, m := range tags {
 			script.Holes = append(script.Holes, Span{e.text.Start + m[0], e.text.Start + m[1]})
 		}
 		if script.Language != "" { // Ansible takes these out before the shell runs
