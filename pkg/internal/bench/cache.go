@@ -14,7 +14,6 @@ import (
 
 	"blind-review/pkg/internal/base/store"
 	"blind-review/pkg/internal/check/pair"
-	"blind-review/pkg/internal/review"
 	"blind-review/pkg/internal/reviewer"
 )
 
@@ -47,9 +46,8 @@ type client struct {
 	*cache
 	reviewing *Case // nil for the grader, which reads no tree
 
-	mu     sync.Mutex
-	used   []*exchange
-	inputs []string // a hash of each request, whatever the repetition
+	mu   sync.Mutex
+	used []*exchange
 }
 
 func (s *client) Ask(ctx context.Context, r reviewer.Request) (reviewer.Answer, error) {
@@ -76,9 +74,6 @@ func (s *client) Ask(ctx context.Context, r reviewer.Request) (reviewer.Answer, 
 	s.cache.mu.Unlock()
 	s.mu.Lock()
 	s.used = append(s.used, e)
-	if r.Pass != review.Verifier.Name && r.Pass != pair.Divergence {
-		s.inputs = append(s.inputs, input)
-	}
 	s.mu.Unlock()
 
 	e.mu.Lock()
@@ -99,7 +94,7 @@ func (s *client) treeSum(r reviewer.Request) (string, error) {
 		return "", nil
 	}
 	if s.reviewing.Repo != "" { // a repository is too much to read for each request
-		return s.reviewing.treeName(), nil
+		return store.Key(canonical.encode(generic([]any{s.reviewing.HeadCommit, s.reviewing.Excuse}))), nil
 	}
 	names, err := r.Tree.Files()
 	sums := map[string]string{}
@@ -114,7 +109,7 @@ func (s *client) treeSum(r reviewer.Request) (string, error) {
 // only is the client as if it had been used for one pass alone.
 func (s *client) only(pass string) *client {
 	used := slices.DeleteFunc(slices.Clone(s.used), func(e *exchange) bool { return e.pass != pass })
-	return &client{cache: s.cache, used: used, inputs: s.inputs}
+	return &client{cache: s.cache, used: used}
 }
 
 // recall takes the answer that an earlier run kept.

@@ -123,8 +123,10 @@ func (r *runner) outcome() *Outcome {
 func (m *cache) describe(o *Outcome) {
 	rec := &o.Record
 	var last time.Time
+	counted := map[string]bool{} // the relay knows two commits by one folder if they read the same
 	for _, e := range m.exchanges {
-		if errors.Is(e.err, reviewer.ErrWaiting) {
+		if errors.Is(e.err, reviewer.ErrWaiting) && !counted[e.id] {
+			counted[e.id] = true
 			o.Waiting[e.pass]++
 		}
 		if e.resumed {

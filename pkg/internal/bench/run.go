@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"runtime"
 	"slices"
 	"sync"
 	"time"
@@ -121,7 +122,7 @@ func newRunner(o Options) (r *runner, err error) {
 	who := fmt.Sprintf("%q", []any{s.Reviewer, s.Command, s.Model, s.Effort})
 	switch {
 	case s.Reviewer == "relay":
-		r.cache.relay, r.Jobs = o.Out, 1 // nothing is waited for, and repetitions share a tree
+		r.cache.relay, r.Jobs = o.Out, min(o.Jobs, runtime.GOMAXPROCS(0)) // nothing is waited for
 	case o.Out != "":
 		r.cache.dir = filepath.Join(o.Out, "kept", store.Key(who))
 	default:

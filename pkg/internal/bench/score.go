@@ -221,7 +221,7 @@ func (v view) scores(trials []*trial) Scores {
 		for _, t := range reps {
 			extra += v.extra(t)
 			if l := v.result(t); l != nil {
-				inputs[strings.Join(slices.Sorted(slices.Values(l.client.inputs)), " ")] = true
+				inputs[strings.Join(slices.Sorted(slices.Values(l.inputs)), " ")] = true
 			}
 		}
 		s.InputIdentical = s.InputIdentical && len(inputs) <= 1

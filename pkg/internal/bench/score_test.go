@@ -30,7 +30,7 @@ func TestScoresByPosition(t *testing.T) {
 		`"trap_stability":0.333,"finding_jaccard":0.467,"input_identical":true}`, string(got))
 	same(t, Rate{Hits: 4, N: 6, Low: 0.3, High: 0.903}, view{}.rates(trials, byPosition).Recall)
 
-	trials[0].results[0].client.inputs = []string{"another"}
+	trials[0].results[0].inputs = []string{"another"}
 	same(t, false, view{}.scores(trials).InputIdentical)
 	same(t, (*Share)(nil), view{}.scores(trials[:1]).Jaccard)
 	same(t, Scores{InputIdentical: true}, view{}.scores(nil))

@@ -10,20 +10,11 @@ import (
 	"slices"
 
 	"blind-review/pkg/internal/access"
-	"blind-review/pkg/internal/base/store"
 	"blind-review/pkg/internal/bench/corpus"
 	"blind-review/pkg/internal/change"
 	"blind-review/pkg/internal/exhibit"
 	"blind-review/pkg/internal/source"
 )
-
-// treeName stands for the case's files. It is made of nothing that a reviewer may not see.
-func (c *Case) treeName() string {
-	if c.Repo != "" {
-		return store.Key(canonical.encode(generic([]any{c.HeadCommit, c.Excuse})))
-	}
-	return store.Key(canonical.encode(generic(c.files())))
-}
 
 // commits is the change between the case's commits, with its excuse. The caller closes it.
 func (c *Case) commits(ctx context.Context) (*change.Change, error) {
@@ -64,21 +55,35 @@ func (c *Case) withFiles(ctx context.Context, work *change.Change) *Case {
 	return &filled
 }
 
-// layOut writes the tree after the change into dir. A file that is already right is left alone, as
-// a relayed reviewer may be reading it.
-func (c *Case) layOut(dir string) error {
-	if err := os.MkdirAll(dir, 0o700); err != nil {
-		return err
+// open returns the case's change, which lasts until release is called.
+func (c *Case) open(ctx context.Context) (work *change.Change, release func(), err error) {
+	if c.Repo != "" {
+		work, err = c.commits(ctx)
+		if err != nil {
+			return nil, nil, err
+		}
+		return work, work.Close, nil
 	}
+	dir, err := os.MkdirTemp("", "tree-")
+	if err != nil {
+		return nil, nil, fmt.Errorf("cannot make a temporary folder: %w", err)
+	}
+	release = func() { _ = os.RemoveAll(dir) }
+	if err := c.layOut(dir); err != nil {
+		release()
+		return nil, nil, fmt.Errorf("cannot lay out its files: %w", err)
+	}
+	return c.change(change.Real(dir)), release, nil
+}
+
+// layOut writes the tree after the change into dir.
+func (c *Case) layOut(dir string) error {
 	root, err := os.OpenRoot(dir)
 	if err != nil {
 		return err
 	}
 	defer func() { _ = root.Close() }()
 	for name, text := range c.files() {
-		if there, err := root.ReadFile(name); err == nil && string(there) == text {
-			continue
-		}
 		if err := errors.Join(root.MkdirAll(filepath.Dir(name), 0o700), root.WriteFile(name, []byte(text), 0o600)); err != nil {
 			return err
 		}

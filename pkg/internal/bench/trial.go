@@ -5,8 +5,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"os"
-	"path/filepath"
 	"slices"
 	"time"
 
@@ -36,6 +34,7 @@ type armResult struct {
 	findings []finding
 	files    []string
 	briefs   []string
+	inputs   []string // a hash of each request that was planned from the change
 	client   *client
 }
 
@@ -47,7 +46,7 @@ type finding struct {
 
 // try runs a trial. Its error is one that ends the whole run.
 func (r *runner) try(ctx context.Context, t *trial) error {
-	work, release, err := r.open(ctx, t.Case)
+	work, release, err := t.open(ctx)
 	if err != nil {
 		return fmt.Errorf("case %s: %w", t.ID, err)
 	}
@@ -73,28 +72,6 @@ func (r *runner) try(ctx context.Context, t *trial) error {
 		t.note(r.grade(ctx, t, t.withFiles(ctx, work)))
 	}
 	return nil
-}
-
-// open returns the case's change, which lasts until release is called.
-func (r *runner) open(ctx context.Context, c *Case) (work *change.Change, release func(), err error) {
-	if c.Repo != "" {
-		if work, err = c.commits(ctx); err != nil {
-			return nil, nil, err
-		}
-		return work, work.Close, nil
-	}
-	dir, release := filepath.Join(r.cache.relay, "trees", c.treeName()), func() {}
-	if r.cache.relay == "" {
-		if dir, err = os.MkdirTemp("", "tree-"); err != nil {
-			return nil, nil, fmt.Errorf("cannot make a temporary folder: %w", err)
-		}
-		release = func() { _ = os.RemoveAll(dir) }
-	}
-	if err := c.layOut(dir); err != nil {
-		release()
-		return nil, nil, fmt.Errorf("cannot lay out its files: %w", err)
-	}
-	return c.change(change.Real(dir)), release, nil
 }
 
 func (t *trial) note(err error) {
@@ -151,6 +128,11 @@ func newArmResult(arm string, c *client, r *review.Result, gate review.Gate, pas
 			for _, f := range call.Page.Files {
 				a.files = append(a.files, f.Path)
 			}
+		}
+	}
+	for _, call := range r.FirstCalls() {
+		if pass == "" || call.Pass.Name == pass {
+			a.inputs = append(a.inputs, call.InputSHA256())
 		}
 	}
 	for _, f := range r.Findings {
