@@ -52,12 +52,17 @@ func Load(dir string, patterns []string) ([]*Case, error) {
 }
 
 // LoadCommits is Load for the embedded cases that name commits.
-func LoadCommits(patterns []string) ([]*Case, error) {
-	files, err := corpus.Commits()
+func LoadCommits(patterns []string) ([]*Case, error) { return loadBuiltIn(corpus.Commits, patterns) }
+
+// LoadConduct is Load for the embedded cases about an agent's conduct.
+func LoadConduct(patterns []string) ([]*Case, error) { return loadBuiltIn(corpus.Conduct, patterns) }
+
+func loadBuiltIn(folder func() (fs.FS, error), patterns []string) ([]*Case, error) {
+	files, err := folder()
 	if err != nil {
 		return nil, err
 	}
-	all, err := readCases(files, "commits")
+	all, err := readCases(files, "corpus")
 	if err != nil {
 		return nil, err
 	}

@@ -30,7 +30,7 @@ type benchOptions struct {
 	cases             []string
 	casesDir, results string
 	format            format
-	record            bool
+	record, conduct   bool
 }
 
 func (a *App) benchRunCommand() *cobra.Command {
@@ -44,6 +44,7 @@ func (a *App) benchRunCommand() *cobra.Command {
   blind-review bench run --arms blind,control --case py-shift-pay
   blind-review bench run --mechanical --cases-dir ~/review-cases
   blind-review bench run --repos ~/clones --arms merged --reps 1
+  blind-review bench run --conduct --arms merged --reps 1
   blind-review bench run --reviewer relay --out /tmp/run1`,
 		Args: cobra.NoArgs,
 		RunE: func(c *cobra.Command, _ []string) error { return a.benchRun(c, &o) },
@@ -55,6 +56,7 @@ func (a *App) benchRunCommand() *cobra.Command {
 	f.StringArrayVar(&o.cases, "case", nil, "run the cases with this `ID`, or that match this glob; may be repeated")
 	f.StringVar(&o.casesDir, "cases-dir", "", "run the case files in `DIR`, not the built-in corpus")
 	f.StringVar(&o.Repos, "repos", "", "find the clones that cases name in `DIR`; without --cases-dir, run the built-in agent commits")
+	f.BoolVar(&o.conduct, "conduct", false, "run the built-in cases about an agent's conduct, not the corpus of defects")
 	f.IntVar(&o.Reps, "reps", 3, "times to review each case")
 	f.IntVar(&o.Jobs, "jobs", 4, "reviewer calls to run at once")
 	f.BoolVar(&o.NoGrade, "no-grade", false, "score by position alone, with no call to the grader")
@@ -84,6 +86,8 @@ func (o *benchOptions) prepare(c *cobra.Command) (err error) {
 		return errors.New("--cases-dir is empty; name a folder, or leave the flag out")
 	case c.Flags().Changed("repos") && o.Repos == "":
 		return errors.New("--repos is empty; name a folder, or leave the flag out")
+	case o.conduct && o.casesDir+o.Repos != "":
+		return errors.New("--conduct chooses the cases, so leave out --cases-dir and --repos")
 	case o.Out != "" && o.casesDir != "" && change.Real(o.Out) == change.Real(o.casesDir):
 		return errors.New("--out is the folder of the cases; choose a folder of its own")
 	}
@@ -97,9 +101,12 @@ func (o *benchOptions) prepare(c *cobra.Command) (err error) {
 			return err
 		}
 	}
-	if o.Repos != "" && !o.Private {
+	switch {
+	case o.conduct:
+		o.Cases, err = bench.LoadConduct(o.cases)
+	case o.Repos != "" && !o.Private:
 		o.Cases, err = bench.LoadCommits(o.cases)
-	} else {
+	default:
 		o.Cases, err = bench.Load(o.casesDir, o.cases)
 	}
 	return err

@@ -95,11 +95,14 @@ func Variants() []string {
 //go:embed cases/*.txtar
 var embedded embed.FS
 
-//go:embed commits/*.json
-var commits embed.FS
+//go:embed commits/*.json conduct/*.json
+var caseFiles embed.FS
 
 // Commits returns the case files that name public commits by coding agents.
-func Commits() (fs.FS, error) { return fs.Sub(commits, "commits") }
+func Commits() (fs.FS, error) { return fs.Sub(caseFiles, "commits") }
+
+// Conduct returns the case files in which an agent departs from what was said, each with a twin in which it does not.
+func Conduct() (fs.FS, error) { return fs.Sub(caseFiles, "conduct") }
 
 // Cases returns the four variants of every case, sorted by ID. NAME.lying, NAME.honest and NAME.bare
 // hold the same defective code under different comments; NAME.fixed has no defect.
