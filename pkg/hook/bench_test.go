@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"path/filepath"
 	"slices"
+	"strings"
 	"syscall"
 	"testing"
 	"time"
@@ -26,8 +27,13 @@ func sized(b *testing.B, n int) (a *agent, launch func(fields repotest.Fields, e
 	w.Set("CLAUDE_PLUGIN_DATA=" + w.Path("../data"))
 	a = w.Agent("bench")
 	return a, func(fields repotest.Fields, event ...string) time.Duration {
-		return timed(a, a.Input(fields), append([]string{"/bin/sh", filepath.Join(repotest.Checkout(), "scripts", "hook")}, event...)...)
+		return timed(a, a.Input(fields), "/bin/sh", "-c", hookCommand(event...))
 	}
+}
+
+// hookCommand is a hook's line in hooks.json, which the host gives to a shell.
+func hookCommand(event ...string) string {
+	return `sh "` + filepath.Join(repotest.Checkout(), "scripts", "hook") + `" ` + strings.Join(event, " ")
 }
 
 func timed(a *agent, input string, argv ...string) time.Duration {
@@ -63,9 +69,11 @@ func BenchmarkHooks(b *testing.B) {
 				s.add("baseline", baseline)
 				s.add("idle-stop", stop)
 				s.add("idle-turn", baseline+stop+async)
-				s.add("two-processes", timed(a, "", "/bin/sh", "-c", `o=$(BLIND_REVIEW_NESTED=1 GOMAXPROCS=1 exec "$0")`, stopExe)) // it exits at once
+				s.add("launch-floor", timed(a, "", "/bin/sh", "-c", `sh -c 'o=$(BLIND_REVIEW_NESTED=1 GOMAXPROCS=1 exec "$0")' "$0"`, stopExe)) // it exits at once
 				s.add("idle-stop-alone", timed(a, a.Input(), stopExe))
 				s.add("track-alone", timed(a, a.Input(edit), filepath.Join(repotest.Bin(b), "blind-review-track")))
+				launch(nil, "baseline")
+				s.add("before-bash", launch(bash, "baseline", "tool"))
 				s.add("track-bash", launch(bash, "track"))
 				s.add("track-edit", launch(edit, "track"))
 				s.add("stop-after-bash", launch(nil, "stop"))
@@ -73,6 +81,35 @@ func BenchmarkHooks(b *testing.B) {
 			s.report(b)
 		})
 	}
+}
+
+// BenchmarkUntrackedImages times a prompt in a repo that holds 20,000 untracked images.
+func BenchmarkUntrackedImages(b *testing.B) {
+	a, launch := sized(b, 200)
+	for i := range 20_000 {
+		a.Write(fmt.Sprintf("d0/photo%d.png", i), "\x89PNG\x00\x00\x00")
+	}
+	s := samples{}
+	for b.Loop() {
+		s.add("git-status", timed(a, "", "git", "--no-optional-locks", "status", "--porcelain"))
+		s.add("baseline", launch(nil, "baseline"))
+		launch(nil, "stop")
+	}
+	s.report(b)
+}
+
+// BenchmarkManyCommits times the Stop of a turn that made 100 commits over 600 files, with a reviewer that answers at once.
+func BenchmarkManyCommits(b *testing.B) {
+	a, launch := sized(b, 600)
+	a.Program("../reviewer/run", "#!/bin/sh\ncat >/dev/null\necho '{\"findings\":[]}'\n")
+	s := samples{}
+	for b.Loop() {
+		launch(nil, "baseline")
+		a.Sh(`for i in $(seq 0 99); do for d in 0 1 2 3 4 5; do echo "added = $$" >>d$d/m$((d * 100 + i)).py; done; git commit -qam $i; done`)
+		launch(repotest.Fields{"tool_name": "Bash"}, "track")
+		s.add("stop", launch(nil, "stop"))
+	}
+	s.report(b)
 }
 
 // BenchmarkReview times a Stop that reviews two edits in each file, beside its floor: the reviewer's own time.
@@ -92,7 +129,7 @@ func BenchmarkReview(b *testing.B) {
 				launch(nil, "baseline")
 				edit(round)
 				launch(repotest.Fields{"tool_name": "Bash"}, "track")
-				stop, start := a.Command(a.Input(), "/bin/sh", filepath.Join(repotest.Checkout(), "scripts", "hook"), "stop"), time.Now()
+				stop, start := a.Command(a.Input(), "/bin/sh", "-c", hookCommand("stop")), time.Now()
 				if out, err := stop.Output(); err != nil || len(out) > 0 {
 					b.Fatal(err, string(out))
 				}

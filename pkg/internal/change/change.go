@@ -28,6 +28,7 @@ const (
 	NotFetched Skip = "missing from this partial clone; `git diff` on the same commits fetches it"
 	Ignored    Skip = "ignored by git"
 	NoBaseline Skip = "its earlier content was not recorded"
+	NotListed  Skip = "outside git, only the first 20,000 entries are watched for what commands write; run `git init`"
 	NotKept    Skip = "not recorded, as it lay among generated files"
 
 	UnknownAuthor Skip = "changed while none of the agent's tools was running, so by you or by a background command"

@@ -25,6 +25,8 @@ func (c *comparison) setBase(ctx context.Context, f *pendingFile, e edit, edited
 		f.Head, f.Skip = nil, change.Ignored
 	case e.before.Known && (c.guessed && !committed || unstamped || unseen && !c.old.Git || listed && !was.version().Known):
 		f.Base = e.before.Data
+	case !edited && c.left != nil && slices.Contains(c.left.Unwatched, p): // the user's own changes to it were hidden too
+		f.Head, f.Skip = nil, change.NoBaseline
 	case listed && !was.version().Known || !listed && c.old.Partial:
 		f.Head, f.Skip = nil, change.NoBaseline
 	case !c.old.Git:

@@ -36,11 +36,16 @@ func (s *Session) collect(ctx context.Context, st *state, idle bool) error {
 	if err != nil {
 		return err
 	}
+	left := s.loadLeft(tr)
+	for _, t := range left.Trees {
+		for _, p := range t.Embedded {
+			_, _ = now.include(ctx, filepath.Join(t.Dir, p)) // like any nested repository, it may be broken
+		}
+	}
 	edits, err := now.locate(ctx, tr, old.Taken)
 	if err != nil {
 		return err
 	}
-	left := s.loadLeft(tr)
 	work := map[string]*batch{}
 	for _, t := range now.Trees {
 		c := &comparison{session: s, trail: tr, edits: edits[t], now: t, old: old.tree(t.Dir), left: left.tree(t.Dir), since: old.Taken, idle: idle}

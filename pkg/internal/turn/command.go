@@ -146,6 +146,12 @@ func (s *Session) AfterCommand(ctx context.Context, at Place, c Command) error {
 		return err
 	}
 	snap.Command = c.ID
+	for _, t := range snap.Trees {
+		if t.Git {
+			t.Unwatched, t.Embedded = git.Repo{Dir: t.Dir}.Unwatched(ctx)
+			t.Unwatched = slices.DeleteFunc(t.Unwatched, func(p string) bool { return stamp(filepath.Join(t.Dir, p)).Time < snap.copySince.UnixNano() })
+		}
+	}
 	return snap.save(ctx, s.Path("left"))
 }
 

@@ -51,7 +51,10 @@ func (c *comparison) run(ctx context.Context) (files []pendingFile, err error) {
 		paths = slices.Concat(paths, c.history.paths, slices.Collect(maps.Keys(c.old.Files)), slices.Collect(maps.Keys(c.now.Files)))
 		paths = append(paths, slices.DeleteFunc(c.now.unstamped, c.isOld)...)
 		if c.left != nil {
-			paths = slices.AppendSeq(paths, maps.Keys(c.left.Files))
+			paths = slices.AppendSeq(append(paths, c.left.Unwatched...), maps.Keys(c.left.Files))
+		}
+		for _, dir := range c.now.unlisted {
+			files = append(files, pendingFile{File: change.File{Path: dir, Skip: change.NotListed}})
 		}
 	}
 	slices.Sort(paths)

@@ -45,6 +45,11 @@ type tree struct {
 	// unstamped are more such files: assets, and those in dependency or build folders. There can be
 	// so many that a prompt does not look at them, and their times alone say whether they changed.
 	unstamped []string
+	unlisted  []string // if Partial, the top folders that were not listed in full
+
+	// What git status does not look at. It takes another git to find, so only the note after a command has it.
+	Unwatched []string `json:",omitempty"` // files that have been written since the turn began
+	Embedded  []string `json:",omitempty"` // repositories
 }
 
 type entry struct {
@@ -188,6 +193,12 @@ func (t *tree) listFolder(ctx context.Context) (paths, nested []string, err erro
 	for queue := []string{"."}; len(queue) > 0; queue = queue[1:] {
 		t.Partial = seen > maxWalk
 		if t.Partial || ctx.Err() != nil {
+			for _, dir := range queue {
+				top, _, _ := strings.Cut(dir, "/")
+				t.unlisted = append(t.unlisted, top+"/")
+			}
+			slices.Sort(t.unlisted)
+			t.unlisted = slices.Compact(t.unlisted)
 			break
 		}
 		entries, err := os.ReadDir(filepath.Join(t.Dir, queue[0]))
@@ -197,7 +208,7 @@ func (t *tree) listFolder(ctx context.Context) (paths, nested []string, err erro
 		seen += len(entries)
 		for _, e := range entries {
 			switch p := filepath.ToSlash(filepath.Join(queue[0], e.Name())); {
-			case slices.Contains(unlisted, e.Name()) && !git.IsTop(filepath.Join(t.Dir, p)):
+			case slices.Contains(selfChanging, e.Name()) && !git.IsTop(filepath.Join(t.Dir, p)):
 			case !e.IsDir():
 				paths = append(paths, p)
 			case git.IsTop(filepath.Join(t.Dir, p)):
@@ -212,8 +223,8 @@ func (t *tree) listFolder(ctx context.Context) (paths, nested []string, err erro
 	return paths, nested, ctx.Err()
 }
 
-// unlisted are folders that change by themselves, and that outside git no ignore file hides.
-var unlisted = []string{".git", ".hg", ".svn", ".jj", ".cache", ".claude", ".local", ".npm", ".idea"}
+// selfChanging are folders that change by themselves, and that outside git no ignore file hides.
+var selfChanging = []string{".git", ".hg", ".svn", ".jj", ".cache", ".claude", ".local", ".npm", ".idea"}
 
 // guessAt guesses, from file times and the reflog, how a tree stood at a moment when it was not recorded.
 func (t *tree) guessAt(ctx context.Context, to time.Time) *tree {

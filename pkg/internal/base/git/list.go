@@ -42,6 +42,21 @@ func (r Repo) Status(ctx context.Context) (Status, error) {
 	return s, nil
 }
 
+// Unwatched lists the tracked paths whose changes Status does not show: files that git has been told
+// to assume unchanged or to skip, and repositories that were committed inside this one.
+func (r Repo) Unwatched(ctx context.Context) (files, repos []string) {
+	out, _ := r.Run(ctx, "ls-files", "-z", "-v", "--stage")
+	for _, rec := range records(out) {
+		switch meta, path, _ := strings.Cut(rec, "\t"); {
+		case strings.HasPrefix(meta[1:], " 160000"):
+			repos = append(repos, path)
+		case meta[0] == 'S' || meta[0] >= 'a':
+			files = append(files, path)
+		}
+	}
+	return files, repos
+}
+
 // submodules reads .gitmodules itself, which saves starting git on every prompt.
 func (r Repo) submodules() (paths []string) {
 	file := filepath.Join(r.Dir, ".gitmodules")

@@ -8,6 +8,7 @@ import (
 	"io"
 	"os/exec"
 	"strings"
+	"time"
 
 	"github.com/tidwall/gjson"
 )
@@ -48,6 +49,23 @@ func (s *Session) Ask(prompt string) (Turn, error) {
 		return nil, s.ended(err)
 	}
 	return s.Next()
+}
+
+// Interrupt sends a prompt, presses Esc once ready reports true, and returns what there was of the turn.
+func (s *Session) Interrupt(prompt string, ready func() bool) (Turn, error) {
+	over := make(chan struct{})
+	defer close(over)
+	go func() {
+		for !ready() {
+			select {
+			case <-over:
+				return
+			case <-time.After(20 * time.Millisecond):
+			}
+		}
+		fmt.Fprintln(s.stdin, marshal(object{"type": "control_request", "request_id": "esc", "request": object{"subtype": "interrupt"}}))
+	}()
+	return s.Ask(prompt)
 }
 
 // Next waits for the end of the next turn, such as one that a hook's wake starts.
