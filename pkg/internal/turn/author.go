@@ -85,6 +85,19 @@ func (c *comparison) leaveOutForeign(f *change.File) {
 		}
 	}
 	for _, e := range edits {
+		switch was := c.old.Files[f.Path]; {
+		case e.BeforeCommit != "":
+			data, err := c.blobs.At(e.BeforeCommit, f.Path)
+			if err != nil {
+				continue
+			}
+			e.Before = data
+		case e.BeforeTime != 0:
+			if !was.Kept || was.Time != e.BeforeTime {
+				continue
+			}
+			e.Before = was.Data
+		}
 		if !lines.Same(f.Base, f.Head) && e.leaveOut(f) && !e.BySession && c.trail.background {
 			f.Partly = cmp.Or(f.Partly, change.UnknownAuthor)
 		}

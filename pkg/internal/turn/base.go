@@ -16,14 +16,13 @@ import (
 func (c *comparison) setBase(ctx context.Context, f *pendingFile, e edit, edited bool) {
 	p := f.Path
 	was, listed := c.old.Files[p]
-	unstamped := change.IsAsset(p) || change.GeneratedTop(p, change.OnDisk(c.now.Dir)) != ""
 	_, dirty := c.now.Files[p]
 	_, committed := slices.BinarySearch(c.history.paths, p)
 	unseen := edited && !listed && !dirty && !committed // neither the snapshots nor the commits show it
 	switch {
 	case unseen && c.now.Git && f.Head != nil && (git.Repo{Dir: c.now.Dir}).Ignored(ctx, p):
 		f.Head, f.Skip = nil, change.Ignored
-	case e.before.Known && (c.guessed && !committed || unstamped || unseen && !c.old.Git || listed && !was.version().Known):
+	case e.before.Known && (c.guessed && !committed || c.now.isUnstamped(p) || unseen && !c.old.Git || listed && !was.version().Known):
 		f.Base = e.before.Data
 	case !edited && c.left != nil && slices.Contains(c.left.Unwatched, p): // the user's own changes to it were hidden too
 		f.Head, f.Skip = nil, change.NoBaseline

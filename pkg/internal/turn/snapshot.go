@@ -45,11 +45,24 @@ type tree struct {
 	// unstamped are more such files: assets, and those in dependency or build folders. There can be
 	// so many that a prompt does not look at them, and their times alone say whether they changed.
 	unstamped []string
+	onDisk    func(name string) bool
 	unlisted  []string // if Partial, the top folders that were not listed in full
 
 	// What git status does not look at. It takes another git to find, so only the note after a command has it.
 	Unwatched []string `json:",omitempty"` // files that have been written since the turn began
 	Embedded  []string `json:",omitempty"` // repositories
+}
+
+// has is change.OnDisk for the tree, with one memory for all callers.
+func (t *tree) has() func(name string) bool {
+	if t.onDisk == nil {
+		t.onDisk = change.OnDisk(t.Dir)
+	}
+	return t.onDisk
+}
+
+func (t *tree) isUnstamped(p string) bool {
+	return change.IsAsset(p) || change.GeneratedTop(p, t.has()) != ""
 }
 
 type entry struct {
@@ -129,7 +142,7 @@ func (s *snapshot) add(ctx context.Context, dir string) error {
 	s.copyFiles(t, paths)
 	for _, p := range nested {
 		// A linked work tree is taken to be someone else's until the agent is seen to work there.
-		if inner := filepath.Join(dir, p); len(s.Trees) < maxTrees && s.tree(inner) == nil && change.GeneratedTop(p+"/x", change.OnDisk(t.Dir)) == "" && (!t.Git || !isLinked(inner)) {
+		if inner := filepath.Join(dir, p); len(s.Trees) < maxTrees && s.tree(inner) == nil && change.GeneratedTop(p+"/x", t.has()) == "" && (!t.Git || !isLinked(inner)) {
 			_ = s.add(ctx, inner) // a broken nested repository must not stop the review; an edit in it will bring its error up
 		}
 	}
@@ -139,12 +152,11 @@ func (s *snapshot) add(ctx context.Context, dir string) error {
 // copyFiles keeps the smallest files first, so that a few large ones cannot crowd the source out.
 func (s *snapshot) copyFiles(t *tree, listed []string) {
 	ours, holdsOurs := change.Within(t.Dir, change.Real(store.Path()))
-	has := change.OnDisk(t.Dir)
 	var paths []string
 	for _, p := range listed {
 		switch {
 		case holdsOurs && strings.HasPrefix(p, ours+"/"):
-		case change.IsAsset(p) || change.GeneratedTop(p, has) != "":
+		case t.isUnstamped(p):
 			t.unstamped = append(t.unstamped, p)
 		default:
 			paths = append(paths, p)
@@ -164,7 +176,7 @@ func (s *snapshot) copyFiles(t *tree, listed []string) {
 			e.Traces = access.Traces(data)
 			t.Files[p] = e
 		}
-		if !access.Reviewable(p) || change.Generated(p, has) != "" || s.size+int(e.Size) > maxSnapshot {
+		if !access.Reviewable(p) || change.Generated(p, t.has()) != "" || s.size+int(e.Size) > maxSnapshot {
 			continue
 		}
 		if data, _ := change.ReadWithin(t.Dir, p); data != nil && !change.IsBinary(data) {
@@ -213,7 +225,7 @@ func (t *tree) listFolder(ctx context.Context) (paths, nested []string, err erro
 				paths = append(paths, p)
 			case git.IsTop(filepath.Join(t.Dir, p)):
 				nested = append(nested, p)
-			case change.GeneratedTop(p+"/", change.OnDisk(t.Dir)) != "":
+			case change.GeneratedTop(p+"/", t.has()) != "":
 				paths = append(paths, p+"/") // it stands for all in it
 			case !git.IsStore(filepath.Join(t.Dir, p)):
 				queue = append(queue, p)

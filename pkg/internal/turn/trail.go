@@ -37,10 +37,11 @@ func (s *Session) Edited(ctx context.Context, at Place, path string, before Vers
 			before, after = Version{}, Version{}
 		}
 		file := s.Path("trail", store.Key(abs))
-		if exists(file + ".before") {
-			s.noteEditBetween(abs, file+".after", before)
-		} else if err := store.Write(file+".before", before.encode()); err != nil {
-			return err
+		s.noteEditBetween(abs, file+".after", before)
+		if !exists(file + ".before") {
+			if err := store.Write(file+".before", before.encode()); err != nil {
+				return err
+			}
 		}
 		s.tellOthers(abs, before, after)
 		return store.Write(file+".after", append([]byte(abs+"\x00"), after.encode()...))
@@ -107,11 +108,7 @@ func (s *Session) readTrail() (*trail, error) {
 			t.last = written
 		}
 		if !isEdit {
-			for line := range bytes.Lines(data) {
-				var r run
-				_ = json.Unmarshal(line, &r) // a torn line still shows that something ran
-				t.addRun(r, written)
-			}
+			t.addRuns(data, written)
 			continue
 		}
 		abs, after, _ := bytes.Cut(data, []byte{0})
@@ -123,6 +120,14 @@ func (s *Session) readTrail() (*trail, error) {
 		}
 	}
 	return t, err
+}
+
+func (t *trail) addRuns(jsonLines []byte, written time.Time) {
+	for line := range bytes.Lines(jsonLines) {
+		var r run
+		_ = json.Unmarshal(line, &r) // a torn line still shows that something ran
+		t.addRun(r, written)
+	}
 }
 
 // addRun adds a run that was recorded no later than written.
