@@ -68,7 +68,7 @@ func (c *comparison) run(ctx context.Context) (files []pendingFile, err error) {
 				files = append(files, pendingFile{File: change.File{Path: entry, Skip: change.NotKept}})
 			}
 		} else if f, ok := c.changeTo(ctx, p); ok {
-			f.HandWritten = edited
+			f.HandWritten, f.Written = edited, stamp(filepath.Join(c.now.Dir, p)).Time
 			files = append(files, f)
 		}
 	}

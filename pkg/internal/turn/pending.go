@@ -31,6 +31,7 @@ type pendingFile struct {
 	Elsewhere bool   `json:",omitempty"` // committed on a branch that is not checked out, or stashed
 	Carried   bool   `json:",omitempty"` // a Stop has left it for a later review
 	Tries     int    `json:",omitempty"` // the reviews that got no further with it
+	Written   int64  `json:",omitempty"` // the file's time when it was collected, which a rename keeps
 	RawPath   []byte `json:",omitempty"` // in place of a Path that is not UTF-8, which JSON would alter
 }
 
@@ -153,10 +154,10 @@ func newWork(ctx context.Context, root string, batches []storedBatch) *Work {
 	if git.IsTop(root) {
 		head = git.Repo{Dir: root}.Commit(ctx, "HEAD")
 	}
-	w.Change, w.files = joinBatches(root, head, batches)
+	w.Change, w.files = joinBatches(ctx, root, head, batches)
 	w.Latest = w.Change
 	if len(latest) < len(batches) {
-		w.Latest, _ = joinBatches(root, head, latest)
+		w.Latest, _ = joinBatches(ctx, root, head, latest)
 	}
 	return w
 }
@@ -164,7 +165,7 @@ func newWork(ctx context.Context, root string, batches []storedBatch) *Work {
 func (f pendingFile) name() string { return cmp.Or(string(f.RawPath), f.Path) }
 
 // joinBatches is the batches as one change that ends at the tree as it is now, which is what the reviewers read.
-func joinBatches(root, head string, batches []storedBatch) (*change.Change, map[string]pendingFile) {
+func joinBatches(ctx context.Context, root, head string, batches []storedBatch) (*change.Change, map[string]pendingFile) {
 	c := &change.Change{Root: root, Origin: change.Turn, Base: "start of the turn", Target: "this turn", BaseSHA: head, HeadSHA: head}
 	files := map[string]pendingFile{}
 	for _, b := range batches {
@@ -176,6 +177,7 @@ func joinBatches(root, head string, batches []storedBatch) (*change.Change, map[
 			files[f.Path] = f
 		}
 	}
+	followDisplaced(ctx, root, files)
 	for path, f := range files {
 		if f.Skip == "" && !f.Elsewhere {
 			now, skip := change.ReadWithin(root, path)
@@ -206,6 +208,7 @@ func join(earlier, later pendingFile) pendingFile {
 		later.Partly = earlier.Skip
 		return later
 	}
+	later.Written = cmp.Or(later.Written, earlier.Written)
 	later.Partly = cmp.Or(later.Partly, earlier.Partly)
 	later.HandWritten = later.HandWritten || earlier.HandWritten
 	later.Skip = cmp.Or(later.Skip, earlier.Skip)

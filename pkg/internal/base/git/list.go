@@ -160,3 +160,9 @@ func (r Repo) WorkFiles(ctx context.Context) (files, nested []string, err error)
 	}
 	return files, nested, err
 }
+
+// Holding lists the unignored text files of the work tree in which text occurs.
+func (r Repo) Holding(ctx context.Context, text string) []string {
+	out, _ := r.Run(ctx, "grep", "-z", "-l", "-I", "-F", "--untracked", "--no-recurse-submodules", "--no-color", "-e", text) // it fails if there are none
+	return records(out)
+}
