@@ -19,7 +19,7 @@ const addedRows = `grep -oE '\+ *[0-9]*\|(mark|user)_[0-9_a-z]*' "$1" | cut -d'|
 `
 
 // pickyReviewer flags the first added line that ends in "bad". The user's all do.
-const pickyReviewer = addedRows + `sed 's/\\n/\n/g' "$1" | awk -F'|' '
+const pickyReviewer = addedRows + `awk '{ gsub(/\\n/, "\n") } 1' "$1" | awk -F'|' '
 /^=== / { split($0, heading, " "); path = heading[2] }
 /^\+.*_bad/ && !found { found = 1; gsub(/[^0-9]/, "", $1)
 	printf "{\"findings\":[{\"path\":\"%s\",\"side\":\"+\",\"line\":%s,\"quote\":\"%s\",\"severity\":\"high\",\"confidence\":\"high\",\"category\":\"c\",\"claim\":\"wrong\",\"evidence\":\"e\"}]}", path, $1, $2 }
