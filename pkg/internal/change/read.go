@@ -37,7 +37,7 @@ func ReadFile(abs string) ([]byte, Skip) {
 	case info.Size() > MaxFile:
 		return nil, TooLarge
 	}
-	f, err := os.Open(abs)
+	f, err := os.OpenFile(abs, os.O_RDONLY|syscall.O_NONBLOCK, 0) // the flag spares Go four system calls a file
 	if err != nil {
 		return nil, Unreadable
 	}

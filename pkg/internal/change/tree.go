@@ -52,21 +52,24 @@ func (c *Change) BlobID(name string) string {
 
 // ReadEach is Read for many files that List gave. It calls visit, from several goroutines, for each that is there.
 func (c *Change) ReadEach(ctx context.Context, names []string, visit func(i int, data []byte)) {
-	if c.pinned {
-		c.readFromGit(ctx, names, visit)
-		return
+	read, batch := c.readFromDisk, 32
+	if c.pinned { // each batch starts git
+		read, batch = c.readFromGit, max(len(names)/(4*runtime.GOMAXPROCS(0)), 256)
 	}
-	const batch = 32
 	var next atomic.Int64
 	var wg sync.WaitGroup
 	for range runtime.GOMAXPROCS(0) {
 		wg.Go(func() {
 			for ctx.Err() == nil {
-				from := int(next.Add(batch)) - batch
+				from := int(next.Add(int64(batch))) - batch
 				if from >= len(names) {
 					return
 				}
-				c.readFromDisk(names, from, min(from+batch, len(names)), visit)
+				read(ctx, names[from:min(from+batch, len(names))], func(i int, data []byte) {
+					if ctx.Err() == nil {
+						visit(from+i, data)
+					}
+				})
 			}
 		})
 	}
@@ -74,41 +77,22 @@ func (c *Change) ReadEach(ctx context.Context, names []string, visit func(i int,
 }
 
 func (c *Change) readFromGit(ctx context.Context, names []string, visit func(i int, data []byte)) {
-	type file struct {
-		i    int
-		data []byte
-	}
-	read := make(chan file, 64)
-	var wg sync.WaitGroup
-	for range runtime.GOMAXPROCS(0) {
-		wg.Go(func() {
-			for f := range read {
-				if ctx.Err() == nil {
-					visit(f.i, f.data)
-				}
-			}
-		})
-	}
 	var ids []string
 	var at []int
 	for i, name := range names {
 		if f := c.File(name); f != nil {
-			read <- file{i, f.Head}
+			visit(i, f.Head)
 		} else {
 			ids, at = append(ids, c.BlobID(name)), append(at, i)
 		}
 	}
-	blobs := c.repo.Blobs(ctx, MaxFile)
-	defer blobs.Close()
-	blobs.Each(ids, func(n int, data []byte) { read <- file{at[n], data} })
-	close(read)
-	wg.Wait()
+	c.repo.Blobs(ctx, MaxFile).Each(ids, func(n int, data []byte) { visit(at[n], data) })
 }
 
 // readFromDisk looks for links on the way to a folder once, and not for each of its files.
-func (c *Change) readFromDisk(names []string, from, to int, visit func(i int, data []byte)) {
+func (c *Change) readFromDisk(_ context.Context, names []string, visit func(i int, data []byte)) {
 	linkless := ""
-	for i := from; i < to; i++ {
+	for i := range names {
 		var data []byte
 		switch dir := path.Dir(names[i]); {
 		case c.File(names[i]) != nil:

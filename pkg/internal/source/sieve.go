@@ -2,6 +2,7 @@ package source
 
 import (
 	"bytes"
+	"encoding/binary"
 	"regexp"
 	"regexp/syntax"
 	"slices"
@@ -134,14 +135,17 @@ func (n *need) isMetBy(text []byte) bool {
 	return !n.any
 }
 
-// lowerASCII is several times faster than bytes.ToLower on text that is not all ASCII.
+// lowerASCII works on eight bytes at a time, as a search may have to lower a whole repo.
 func lowerASCII(text []byte) []byte {
-	lower := make([]byte, len(text))
-	for i, c := range text {
-		if 'A' <= c && c <= 'Z' {
-			c += 'a' - 'A'
-		}
-		lower[i] = c
+	const each = 0x0101010101010101
+	lower := make([]byte, len(text)+8)
+	copy(lower, text)
+	for i := 0; i < len(text); i += 8 {
+		x := binary.LittleEndian.Uint64(lower[i:])
+		low := x & (0x7f * each)
+		// A byte's top bit ends up set if it is ASCII, at least A, and not past Z.
+		isUpper := ^x & (low + (0x80-'A')*each) &^ (low + (0x7f-'Z')*each) & (0x80 * each)
+		binary.LittleEndian.PutUint64(lower[i:], x|isUpper>>2)
 	}
-	return lower
+	return lower[:len(text)]
 }

@@ -73,11 +73,26 @@ func once(stamps func(context.Context) ([]string, error)) func(context.Context) 
 
 // mayBeCode goes by a file's name, and for one without a suffix by its #! line.
 func mayBeCode(open *access.Tree, name string) bool {
-	_, known := strip.Token(name, nil)
+	known := isCodeSuffix(path.Ext(name))
+	if !known {
+		_, known = strip.Token(name, nil)
+	}
 	if !known && !strings.Contains(path.Base(name)[1:], ".") {
 		_, known = strip.Token(name, open.Read(name))
 	}
 	return IsNotebook(name) || known && !change.IsDoc(name, nil)
+}
+
+// codeSuffixes saves trying every rule on every name of a repo.
+var codeSuffixes sync.Map
+
+func isCodeSuffix(suffix string) bool {
+	if known, asked := codeSuffixes.Load(suffix); asked {
+		return known.(bool)
+	}
+	_, known := strip.Token("file"+suffix, nil)
+	codeSuffixes.Store(suffix, known)
+	return known
 }
 
 // inView returns a file's text, which is never empty, or nil if the view does not have the file.

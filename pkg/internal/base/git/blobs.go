@@ -85,13 +85,17 @@ func (b *Blobs) read(name string) ([]byte, error) {
 // Each calls visit, in order, with each of the blobs that git has and that is within the limit.
 // It asks for them all at once, which is several times faster than Read.
 func (b *Blobs) Each(ids []string, visit func(i int, data []byte)) {
+	defer b.Close()
 	for i := 0; i < len(ids) && b.ctx.Err() == nil; i++ { // git starts again after a blob that is too large or not fetched
 		b.Close()
-		if b.start() != nil {
+		if b.start("--buffer") != nil {
 			return
 		}
 		in, asked := b.in, strings.Join(ids[i:], "\n")+"\n"
-		go func() { _, _ = io.WriteString(in, asked) }() // the reader sees any failure
+		go func() { // the reader sees any failure
+			_, _ = io.WriteString(in, asked)
+			_ = in.Close()
+		}()
 		for ; i < len(ids); i++ {
 			data, err := b.next()
 			if err != nil {
@@ -126,8 +130,8 @@ func (b *Blobs) next() ([]byte, error) {
 	return data[:size], nil
 }
 
-func (b *Blobs) start() error {
-	cmd := b.repo.command(b.ctx, "cat-file", "--batch")
+func (b *Blobs) start(flags ...string) error {
+	cmd := b.repo.command(b.ctx, append([]string{"cat-file", "--batch"}, flags...)...)
 	in, err := cmd.StdinPipe()
 	if err != nil {
 		return err
