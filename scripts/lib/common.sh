@@ -42,9 +42,9 @@ still_building() {
 }
 
 # build_running succeeds while a background build holds this version's lock: a
-# symbolic link, made in one step, whose target is the holder's process number.
+# file with the holder's process number.
 build_running() {
-	holder=$(readlink "$built.lock" 2>/dev/null) && still_building "$holder"
+	holder=$(cat "$built.lock" 2>/dev/null) && [ -n "$holder" ] && still_building "$holder"
 }
 
 # adopt_build points bin/current at this version and removes older builds. The
@@ -53,6 +53,8 @@ adopt_build() {
 	previous=$(readlink "$data/bin/current" 2>/dev/null) || previous=
 	rm -rf "$built.failed" "$data/told"
 	[ "$previous" != "$version" ] || return 0
+	# Where ln makes copies, as in Git Bash, the old one must go first.
+	[ -L "$data/bin/current" ] || rm -rf "$data/bin/current"
 	ln -sfn "$version" "$data/bin/current"
 	for old in "$data"/bin/*; do
 		case ${old##*/} in

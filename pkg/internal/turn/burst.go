@@ -42,7 +42,7 @@ func (b Burst) Add(ctx context.Context, root, path string, before Version) (isLa
 		err = store.Write(file, append([]byte(root+"\x00"+name+"\x00"), before.encode()...))
 	}
 	return func() bool {
-		latest, _ := os.ReadFile(b.path("latest"))
+		latest, _ := store.Read(b.path("latest"))
 		return string(latest) == editID
 	}, errors.Join(err, store.Write(b.path("latest"), []byte(editID)))
 }
@@ -57,7 +57,7 @@ func (b Burst) Take(ctx context.Context, root string) (*change.Change, error) {
 	c := &change.Change{Root: root, Base: "before the edits", Target: "the latest edits"}
 	entries, _ := os.ReadDir(b.path("edits"))
 	for _, e := range entries {
-		data, _ := os.ReadFile(b.path("edits", e.Name()))
+		data, _ := store.Read(b.path("edits", e.Name()))
 		parts := bytes.SplitN(data, []byte{0}, 3)
 		if len(parts) < 3 || string(parts[0]) != root {
 			continue

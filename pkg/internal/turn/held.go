@@ -22,7 +22,7 @@ func (s *Session) TakeHeld() (lines []string) {
 			continue
 		}
 		path := s.Path("held", e.Name())
-		line, err := os.ReadFile(path)
+		line, err := store.Read(path)
 		if err != nil {
 			continue
 		}

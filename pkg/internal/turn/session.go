@@ -50,7 +50,7 @@ func (s *Session) Begin(ctx context.Context, p Prompt) error {
 	defer unlock()
 	st := s.state(p.Place)
 	// This file holds the id of a prompt that has had no Stop yet. It is apart from the state so that an idle Stop need write nothing.
-	runningID, err := os.ReadFile(s.Path("running"))
+	runningID, err := store.Read(s.Path("running"))
 	if midTurn := err == nil; midTurn && (p.Notification || p.ID != "" && p.ID == string(runningID)) {
 		return os.WriteFile(s.Path("running"), []byte(p.ID), 0o600)
 	}
@@ -110,7 +110,7 @@ func (s *Session) Idle(tasksLeft bool) bool {
 	if s.hasTrail() || s.HasPending() {
 		return false
 	}
-	st, _ := os.ReadFile(s.Path("state.json"))
+	st, _ := store.Read(s.Path("state.json"))
 	return gjson.GetBytes(st, "Background").Bool() == tasksLeft
 }
 

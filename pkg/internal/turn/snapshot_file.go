@@ -5,7 +5,6 @@ import (
 	"context"
 	"encoding/json"
 	"errors"
-	"os"
 
 	"blind-review/pkg/internal/base/store"
 )
@@ -60,7 +59,7 @@ func (s *snapshot) dropCopies() {
 }
 
 func loadSnapshot(path string) (*snapshot, error) {
-	data, err := os.ReadFile(path)
+	data, err := store.Read(path)
 	if err != nil {
 		return nil, err
 	}

@@ -16,6 +16,7 @@ import (
 	"time"
 
 	"github.com/gofrs/flock"
+	"github.com/rogpeppe/go-internal/robustio"
 
 	"blind-review/pkg/internal/base/inert"
 )
@@ -60,13 +61,16 @@ func Write(path string, data []byte) error {
 	_, err = f.Write(data)
 	err = errors.Join(err, f.Close())
 	if err == nil {
-		err = os.Rename(f.Name(), path)
+		err = robustio.Rename(f.Name(), path) // Windows refuses while another process reads the file
 	}
 	if err != nil {
 		_ = os.Remove(f.Name())
 	}
 	return err
 }
+
+// Read reads a file that another process may be replacing with Write, which on Windows takes more than one try.
+func Read(path string) ([]byte, error) { return robustio.ReadFile(path) }
 
 // Marshal is JSON for people to read: indented by two spaces, with no HTML escapes and a final line break.
 func Marshal(v any) ([]byte, error) {
@@ -89,7 +93,7 @@ func WriteJSON(path string, v any) error {
 
 // ReadJSON decodes the file at path into v.
 func ReadJSON(path string, v any) error {
-	data, err := os.ReadFile(path)
+	data, err := Read(path)
 	if err != nil {
 		return err
 	}

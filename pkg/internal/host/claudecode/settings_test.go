@@ -21,3 +21,24 @@ func TestRulesThatCloseAFile(t *testing.T) {
 		}
 	}
 }
+
+func TestRulesOnAWindowsDrive(t *testing.T) {
+	const root = `C:\Users\dev\app`
+	for pattern, want := range map[string]bool{
+		"//c/Users/dev/app/key.py":  true,
+		"//C/users/**/key.py":       true,
+		"//C:/Users/dev/app/key.py": true,
+		"C:/Users/dev/app/*.py":     true,
+		"//**/key.py":               true,
+		"/key.py":                   true,
+		"./key.py":                  true,
+		"//d/Users/dev/app/key.py":  false,
+		"//c/Users/dev/key.py":      false,
+	} {
+		var d denials
+		d.add(gjson.Parse(`{"permissions":{"deny":["Read(`+pattern+`)"]}}`), root, root, root)
+		if access.Denials(d).Covers("key.py") != want {
+			t.Errorf("%s gave %q", pattern, d)
+		}
+	}
+}

@@ -147,8 +147,7 @@ func TestKilledBuildIsStartedAgainByTheNextHook(t *testing.T) {
 	u.awaitBuilds(1)
 
 	// Parents go first, so that none gets to tidy up.
-	holder, err := os.Readlink(u.built() + ".lock")
-	check(t, err)
+	holder := strings.TrimSpace(read(t, u.built()+".lock"))
 	partial, err := filepath.Glob(u.built() + ".*.partial")
 	check(t, err)
 	script := strings.Split(strings.TrimPrefix(partial[0], u.built()), ".")[1]
@@ -175,7 +174,7 @@ func TestLockHeldByAnUnrelatedProcessIsStale(t *testing.T) {
 	check(t, other.Start())
 	t.Cleanup(func() { _, _ = other.Process.Kill(), other.Wait() })
 	check(t, os.MkdirAll(filepath.Dir(u.built()), 0o755))
-	check(t, os.Symlink(strconv.Itoa(other.Process.Pid), u.built()+".lock"))
+	check(t, os.WriteFile(u.built()+".lock", []byte(strconv.Itoa(other.Process.Pid)), 0o600))
 
 	u.hook("start")
 	u.awaitEnd(u.current())

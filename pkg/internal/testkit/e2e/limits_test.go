@@ -3,9 +3,12 @@
 package e2e
 
 import (
+	"io"
 	"net/http"
+	"net/http/httptest"
 	"strconv"
 	"strings"
+	"sync/atomic"
 	"testing"
 	"time"
 
@@ -116,6 +119,36 @@ func TestTheAgentsModelStandsInForARefusedDefault(t *testing.T) {
 			wantIn(t, "the last report", u.cli("last", "--format", "json"), `"state": "reviewed"`, `"model": "`+own)
 			wantIn(t, "doctor's report", u.cli("doctor"), own+"), since the endpoint refused sonnet")
 			wantIn(t, "a review with a chosen model", u.cli("review", "--model", "sonnet"), "the API refused")
+		})
+	}
+}
+
+func TestACloudProviderThatRefusesTheDefaultIsAskedForTheUsersModel(t *testing.T) {
+	t.Parallel()
+	for _, provider := range []string{"BEDROCK", "VERTEX"} {
+		t.Run(provider, func(t *testing.T) {
+			t.Parallel()
+			var askedForOwn atomic.Bool
+			endpoint := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+				body, _ := io.ReadAll(r.Body)
+				if strings.Contains(r.URL.Path, "our-profile") && strings.Contains(string(body), "def average") {
+					askedForOwn.Store(true)
+				}
+				http.Error(w, `{"message":"You don't have access to the model."}`, http.StatusForbidden)
+			}))
+			defer endpoint.Close()
+			u := withChange(t, nil)
+			u.Env["AWS_EC2_METADATA_DISABLED"], u.Env["METADATA_SERVER_DETECTION"] = "true", "none"
+			u.write(u.Repo, map[string]string{localSettings: asJSON(t, object{"model": "our-profile", "env": object{
+				"CLAUDE_CODE_USE_" + provider: "1", "CLAUDE_CODE_SKIP_" + provider + "_AUTH": "1", "ANTHROPIC_" + provider + "_BASE_URL": endpoint.URL,
+				"AWS_REGION": "us-east-1", "CLOUD_ML_REGION": "us-east5", "ANTHROPIC_VERTEX_PROJECT_ID": "dummy",
+			}})})
+			out := u.cli("review")
+			if !askedForOwn.Load() || len(u.api.Requests(reviewers...)) > 0 {
+				t.Errorf("the provider was not asked for the user's model:\n%s", out)
+			}
+			wantIn(t, "the report", out, "refused the model")
+			wantIn(t, "doctor's report", u.cli("doctor"), endpoint.URL, strings.ToLower(provider)+" account")
 		})
 	}
 }
