@@ -45,6 +45,10 @@ type Report struct {
 
 // Run reviews a planted change twice. It also looks for the name and location of the user's own repo at root.
 func Run(ctx context.Context, s *config.Config, root string) (*Report, error) {
+	return auditPass(ctx, s, root, pair.PassesFor(s).Blind)
+}
+
+func auditPass(ctx context.Context, s *config.Config, root string, pass *review.Pass) (*Report, error) {
 	ctx, cancel := context.WithTimeout(ctx, s.Timeout)
 	defer cancel()
 	scratch, err := os.MkdirTemp("", "audit-")
@@ -59,7 +63,7 @@ func Run(ctx context.Context, s *config.Config, root string) (*Report, error) {
 	free := *s // nothing is spent, so a spent budget must not stop it
 	free.BudgetUSD, free.DailyBudgetUSD = config.Default().BudgetUSD, math.MaxFloat64
 	rec := &recorder{settings: s}
-	_, err = app.Job{Change: work, Settings: &free, Reviewer: rec, Jobs: 1, Checks: []*review.Check{pair.Unverified(pair.PassesFor(s).Blind)}}.Run(ctx)
+	_, err = app.Job{Change: work, Settings: &free, Reviewer: rec, Jobs: 1, Checks: []*review.Check{pair.Unverified(pass)}}.Run(ctx)
 	if err := cmp.Or(err, rec.err); err != nil {
 		return nil, err
 	}

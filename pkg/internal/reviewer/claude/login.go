@@ -22,6 +22,7 @@ func Program(connection *claudecode.Connection, args ...string) (child.Program, 
 	}
 	// Left alone, the CLI retries a bad key for three minutes, and under its watchdog waits out a usage limit.
 	env := append(connection.Environ(), fmt.Sprint("CLAUDE_CODE_MAX_RETRIES=", mostRetries), "CLAUDE_CODE_RETRY_WATCHDOG=", "MAX_STRUCTURED_OUTPUT_RETRIES=3")
+	env = append(env, "MAX_MCP_OUTPUT_TOKENS=50000") // our tools bound their own results, and a user's lower limit would cut them
 	return child.Program{Argv: append([]string{executable}, args...), Env: env}, nil
 }
 
