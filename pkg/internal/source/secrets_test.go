@@ -80,18 +80,23 @@ func TestCommentsDoNotChangeWhatIsMaskedInCode(t *testing.T) {
 	})
 }
 
-func FuzzMaskingKeepsTheLines(f *testing.F) {
-	f.Add("a.py", "password = 'hunter22' # token: abc123def456\r\n'''\npwd=a1b2c3d4e5\n'''")
-	f.Add("a.yml", "kind: Secret\ndata:\n  a: |\n    c3Vuc2hpbmU=\n- name: TOKEN\n  value: &a \"x\"\npassword: ${PW:")
-	f.Add("a.xml", "<password><![CDATA[hunter22]]></password><a key=\"token\" value=\"hunter22\"/>")
-	f.Add("a.txt", "curl -u a:hunter22 https://a:hunter22@b Bearer abc123def456 --password é1234567 -----BEGIN PRIVATE"+" KEY-----\\")
-	f.Fuzz(func(t *testing.T, path, src string) {
-		text, err := Read(path, []byte(src))
-		if err == nil && text != nil && !IsNotebook(path) && len(text.Lines) != len(lines.Split([]byte(src))) && src[0] < 0x80 {
-			t.Errorf("%d lines: %q", len(text.Lines), text.Lines)
+func TestMaskingKeepsTheLinesOfAnyText(t *testing.T) {
+	parts := strings.Split("password|token|API_KEY|--secret|auth|name: |value: |kind: Secret|data:|${|}|{|(|)|=|:|: |,| |  |\n|\r\n|\"|'|`|\\|\"\"\"|#|//|/*|*/|<|>|</|<![CDATA[|"+
+		"- |&a |é|hunter22|q7Zk2Xw9Rb4Tm8Vc3Hn6Jd5Lpq7Zk2Xw9Rb4|ghp_|://|@|Bearer |curl -u |-----BEGIN PRIVATE"+" KEY-----|-----END", "|")
+	parts = append(parts, "|")
+	rapid.Check(t, func(t *rapid.T) {
+		src := strings.Join(rapid.SliceOfN(rapid.SampledFrom(parts), 1, 30).Draw(t, "parts"), "")
+		for _, path := range []string{"a.py", "a.yml", "a.sh", "a.ini", "a.txt"} {
+			text, err := Read(path, []byte(src))
+			if err != nil || len(text.Lines) != len(lines.Split([]byte(src))) {
+				t.Fatalf("%s: %v, %+v", path, err, text)
+			}
+			if written := lines.Split(Masked(path, []byte(src))); !slices.Equal(written, text.Lines) {
+				t.Fatalf("%s %q is %q as written, and %q when read", path, src, written, text.Lines)
+			}
 		}
 		if got := mask.Text(src); strings.Count(got, "\n") != strings.Count(src, "\n") {
-			t.Errorf("as prose: %q", got)
+			t.Fatalf("as prose: %q", got)
 		}
 	})
 }

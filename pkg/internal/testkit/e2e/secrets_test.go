@@ -42,7 +42,6 @@ func TestNoSecretIsSentOrKept(t *testing.T) {
 	u := withPlugin(t, hosttest.Script{
 		hosttest.Agent: hosttest.Steps(edit, done), hosttest.Blind: prying(hardCoded), hosttest.Context: prying(hardCoded), hosttest.Verify: prying(confirm),
 	})
-	check(t, u.Borrow("cp"))
 	delete(after, ".claude/settings.local.json") // the CLI guards its own settings
 	u.write(filepath.Join(u.Home, "edited"), after)
 	u.commit(before)
