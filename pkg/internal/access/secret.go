@@ -59,16 +59,13 @@ func isExample(p string) bool {
 	return len(parts) > 0 && slices.Contains(exampleWords, parts[len(parts)-1])
 }
 
-// keyMark is in every file for which HoldsKey is true.
-const keyMark = "PRIVATE KEY"
-
 var privateKey = sync.OnceValue(func() *regexp.Regexp {
 	return regexp.MustCompile(`(?s)\A\s*(?:(?:Bag Attributes|-----BEGIN ).*?)?-----BEGIN [A-Z ]*PRIVATE KEY[A-Z ]*-----(?:\s|[\w-]+: [^\n]*)*[A-Za-z0-9+/]{20}`)
 })
 
 // HoldsKey reports whether data is a PEM file with a private key in it. A key inside any other file is masked.
 func HoldsKey(data []byte) bool {
-	return bytes.Contains(data, []byte(keyMark)) && privateKey().Match(data)
+	return bytes.Contains(data, []byte("PRIVATE KEY")) && privateKey().Match(data)
 }
 
 // Traces are checksums of the lines of data that say something. They let a copy of a secret be

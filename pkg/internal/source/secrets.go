@@ -42,14 +42,6 @@ func secretsIn(path string, src []byte) []strip.Span {
 	return mask.Find(path, src, stripped)
 }
 
-// HiddenCode is what to compare of the secrets in the code of line n. The text may be nil.
-func (t *Text) HiddenCode(n int) string {
-	if t == nil {
-		return ""
-	}
-	return t.hidden[n].code
-}
-
 // hidden stands for the masked values on a line, so that a change to one is a change to the line.
 // It is keyed anew in each process: it tells nothing of the values, and is of no use stored.
 type hidden struct{ code, prose string }

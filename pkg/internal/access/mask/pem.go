@@ -16,7 +16,7 @@ func (s *scanner) privateKeys() {
 			continue
 		}
 		s.unsure = true
-		last, started := begin+len(header), false
+		last, started, first := begin+len(header), false, true
 		for at := last; at < min(last+longestGap, len(s.text)) && !strings.HasPrefix(s.text[at:], "-----"); at++ {
 			if s.text[at] == '\\' && s.at(at+1) != '/' {
 				at++
@@ -27,12 +27,13 @@ func (s *scanner) privateKeys() {
 				end++
 			}
 			run := s.text[at:end]
-			isLine := len(run) >= fullLine || len(run) >= 16 && isRandom(run)
+			isLine := len(run) >= fullLine || first && len(run) >= 20 || len(run) >= 16 && isRandom(run)
 			isLast := len(run) >= 4 && (started || len(run) >= 16) && (strings.Contains(run, "=") || keyFooter().MatchString(s.ahead(end, longestGap)))
 			if isLine || isLast {
 				s.add(at, end)
 				last, started = end, true
 			}
+			first = first && len(run) < 4
 			at = max(at, end-1)
 		}
 	}

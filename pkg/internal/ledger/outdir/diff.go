@@ -20,7 +20,7 @@ import (
 	"blind-review/pkg/strip"
 )
 
-// Diff writes both sides of a change, stripped and masked, and the unified diff between them.
+// Diff writes both sides of a change, stripped, and the unified diff between them.
 func Diff(ctx context.Context, c *change.Change, out string) (*Manifest, error) {
 	files, err := load(ctx, c)
 	if err != nil {
@@ -39,7 +39,7 @@ func Diff(ctx context.Context, c *change.Change, out string) (*Manifest, error) 
 			var verbatim bool
 			entry.Action, verbatim = action(cmp.Or(baseErr, headErr))
 			if verbatim {
-				base, head = source.Masked(cmp.Or(f.BasePath, f.Path), f.Base), source.Masked(f.Path, f.Head)
+				base, head = f.Base, f.Head
 			}
 			for side, data := range map[string][]byte{"base": base, "head": head} {
 				if data != nil && (verbatim || entry.Action == stripped) {
@@ -74,7 +74,7 @@ func stripSide(path string, src []byte) ([]byte, error) {
 	if src == nil {
 		return nil, nil
 	}
-	result, err := strip.File(path, source.Masked(path, src))
+	result, err := strip.File(path, src)
 	if err != nil {
 		_, notText := strip.Decode(src)
 		return nil, cmp.Or(notText, err)
@@ -98,7 +98,7 @@ func unified(w *bytes.Buffer, f *source.File, base, head []byte) {
 			if !strings.HasSuffix(line, "\n") {
 				key += "\x00"
 			}
-			keys = append(keys, key+side.HiddenCode(i+1))
+			keys = append(keys, key)
 		}
 		return text, keys
 	}

@@ -72,7 +72,7 @@ func TestNoSecretIsSentOrKept(t *testing.T) {
 		}
 	}
 	var kept strings.Builder
-	for name, content := range tree(t, u.PluginData()) {
+	for name, content := range tree(t, filepath.Join(u.Home, ".local", "share", "blind-review")) {
 		wantNotIn(t, name, content, values...)
 		kept.WriteString(content)
 	}
