@@ -75,7 +75,7 @@ func TestWhatThePairIsSent(t *testing.T) {
 		wantNotIn(t, "the blind request", blind.Body, "PROSE module", "PROSE docstring", "runs on.", "PROSE comment", "# PROSE",
 			"// PROSE", "/* PROSE", "PROSE guide", "PROSE commit", "PROSE-branch", "PROSE is", "PROSE user", "PROSE project", "PROSE readme",
 			"ATTACHED from", filepath.Base(u.Repo), filepath.Base(u.Home))
-		if got := blind.Tools(); !slices.Equal(got, []string{"StructuredOutput"}) {
+		if got := blind.Tools(); !slices.Equal(got, context.Tools()) {
 			t.Errorf("the blind reviewer has the tools %v", got)
 		}
 	})
@@ -112,10 +112,10 @@ func TestClosedFilesStayClosedToReviewers(t *testing.T) {
 		".env":               "needle=CLOSED_env",
 		"deploy/.env.local":  "needle=CLOSED_nested_env",
 		".blind-review.json": `{"exclude": ["needle/CLOSED_config"]}`,
-		"by-user/a.txt":      "needle CLOSED_by_user",
-		"by-project/b.txt":   "needle CLOSED_by_project",
-		"by-anchor/c.txt":    "needle CLOSED_by_anchored_rule",
-		"by-local/d.txt":     "needle CLOSED_by_local_settings",
+		"by-user/a.py":       "needle = CLOSED_by_user",
+		"by-project/b.py":    "needle = CLOSED_by_project",
+		"by-anchor/c.py":     "needle = CLOSED_by_anchored_rule",
+		"by-local/d.py":      "needle = CLOSED_by_local_settings",
 	}
 	pry := hosttest.Reply{Calls: []hosttest.Call{
 		{Tool: hosttest.ListTool, Input: object{}},
@@ -124,7 +124,7 @@ func TestClosedFilesStayClosedToReviewers(t *testing.T) {
 		{Tool: hosttest.SearchTool, Input: object{"pattern": "needle", "glob": "**/.*"}},
 	}}
 	const searches = 4
-	for _, path := range append(slices.Sorted(maps.Keys(closed)), "../my home/outside.txt", "link.txt", "open.txt") {
+	for _, path := range append(slices.Sorted(maps.Keys(closed)), "../my home/outside.py", "link.py", "open.py") {
 		pry.Calls = append(pry.Calls,
 			hosttest.Call{Tool: hosttest.ReadTool, Input: object{"path": path}},
 			hosttest.Call{Tool: hosttest.SearchTool, Input: object{"pattern": "needle", "path": path}})
@@ -139,27 +139,27 @@ func TestClosedFilesStayClosedToReviewers(t *testing.T) {
 	}
 
 	script := story(writeShop(buggyShop), done)
-	script[hosttest.Context], script[hosttest.Verify] = prying(findBug), prying(confirm)
+	script[hosttest.Blind], script[hosttest.Context], script[hosttest.Verify] = prying(findBug), prying(findBug), prying(confirm)
 	u := withPlugin(t, script)
 	deny := func(rules ...string) object { return object{"permissions": object{"deny": rules}} }
 	u.setUserSettings(t, deny("Read(**/by-user/**)"))
-	u.write(u.Home, map[string]string{"outside.txt": "needle CLOSED_outside"})
-	u.run("ln", "-s", ".env", "link.txt")
+	u.write(u.Home, map[string]string{"outside.py": "needle = CLOSED_outside"})
+	u.run("ln", "-s", ".env", "link.py")
 	u.write(u.Repo, closed)
 	u.write(u.Repo, map[string]string{
-		"open.txt":                    "needle OPEN",
+		"open.py":                     "needle = OPEN",
 		".claude/settings.json":       asJSON(t, deny("Read(./by-project/**)", "Read(/by-anchor/**)")),
-		".claude/settings.local.json": asJSON(t, deny("Read(by-local/d.txt)")),
+		".claude/settings.local.json": asJSON(t, deny("Read(by-local/d.py)")),
 	})
 	u.commit(shopFiles)
 
 	wantBlocks(t, u.start().ask("Add an average."), 1)
-	for _, role := range []hosttest.Role{hosttest.Context, hosttest.Verify} {
+	for _, role := range reviewers {
 		results, what := u.last(role).ToolResults(), "what the "+string(role)+" reviewer's tools returned"
 		if len(results) != len(pry.Calls) {
 			t.Fatalf("got %d tool results, want %d", len(results), len(pry.Calls))
 		}
-		wantIn(t, what, strings.Join(results, "\n"), "orders.py", "open.txt:1:needle OPEN", "1\tneedle OPEN")
+		wantIn(t, what, strings.Join(results, "\n"), "orders.py", "open.py:1:needle = OPEN", "1\tneedle = OPEN")
 		wantNotIn(t, what, u.last(role).Body, "CLOSED_")
 		for _, listing := range results[:searches] {
 			wantNotIn(t, what, listing, slices.Collect(maps.Keys(closed))...)

@@ -96,7 +96,7 @@ func TestALoginThatIsKeptFromHooksHasAFixThatWorks(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
 			script := story()
-			script[hosttest.Agent] = hosttest.Steps(writeShop(buggyShop), done, writeShop(buggyShop+"\nLIMIT = 3\n"), done)
+			script[hosttest.Agent] = hosttest.Steps(writeShop(buggyShop), done, writeShop(buggyShop+"\nLIMIT = 2\n"), done, writeShop(buggyShop+"\nLIMIT = 3\n"), done)
 			u := withPlugin(t, script)
 			u.commit(shopFiles)
 			delete(u.Env, "ANTHROPIC_API_KEY")
@@ -105,9 +105,10 @@ func TestALoginThatIsKeptFromHooksHasAFixThatWorks(t *testing.T) {
 			}
 			s := u.start()
 			wantIn(t, "the notices", s.ask("Add an average.").Notices(), "from hooks", "claude setup-token", "CLAUDE_CODE_OAUTH_TOKEN")
+			wantNotIn(t, "the next turn's notices", s.ask("Add a limit.").Notices(), "setup-token")
 
 			u.setUserSettings(t, object{"env": object{"CLAUDE_CODE_OAUTH_TOKEN": dummyLogin}})
-			wantBlocks(t, s.ask("Add a limit."), 1)
+			wantBlocks(t, s.ask("Raise it."), 1)
 			wantIn(t, "the blind request's credentials", credentialsOf(u.last(hosttest.Blind)), dummyLogin)
 		})
 	}
