@@ -36,8 +36,20 @@ func (r Reply) line(sender string) string {
 		if line == "" {
 			line = sender + ": " + note
 		} else if first, size := utf8.DecodeRuneInString(note); size > 0 {
-			line = strings.TrimSuffix(line, ".") + ". " + string(unicode.ToUpper(first)) + note[size:]
+			line = sentence(line) + " " + string(unicode.ToUpper(first)) + note[size:]
 		}
 	}
+	if len(r.Notes) > 0 && strings.HasSuffix(line, ".") {
+		return sentence(line)
+	}
 	return line
+}
+
+// sentence ends text with one full stop, which may be that of a quotation.
+func sentence(text string) string {
+	text = strings.TrimSuffix(text, ".")
+	if strings.HasSuffix(text, `."`) {
+		return text
+	}
+	return text + "."
 }

@@ -26,6 +26,9 @@ func toReport(r *review.Result, f review.Finding) turn.Reported {
 
 // isAboutCode is false for a finding on a comment, a prompt, a picture or a file that cannot be stripped.
 func isAboutCode(r *review.Result, f review.Finding) bool {
+	if isAgainstClosing(f) && f.Text != nil && f.Text.Err == nil { // any code may make it true, whichever line stands for it
+		return true
+	}
 	if f.Text == nil || f.Text.Err != nil || change.IsDoc(f.Path, nil) || strings.TrimSpace(f.Text.Code[f.Line-1]) == "" {
 		return false
 	}

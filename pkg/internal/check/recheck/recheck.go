@@ -84,8 +84,8 @@ func run(ctx context.Context, r *review.Review, findings []*Finding) {
 
 // answerIsUnseen reports whether the agent has edited what a finding is about, where the code-only view does not show it.
 func answerIsUnseen(r *review.Review, f *Finding) bool {
-	if len(f.Images) > 0 { // it is about how a page looks
-		return len(r.Change.Files) > 0
+	if f.NotCode && len(r.Set.Files) > 0 || len(f.Images) > 0 && len(r.Change.Files) > 0 { // the answer may be in any file
+		return true
 	}
 	if r.Change.File(f.Path) == nil {
 		return false
