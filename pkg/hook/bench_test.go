@@ -151,10 +151,12 @@ func TestAOneLineEditSendsLittle(t *testing.T) {
 	a.Append("a.py", "mine = 1")
 	a.Stop()
 	sent := a.Sent()
-	for _, pass := range []string{"blind", "context", "verify"} {
+	// The context pass also gets the request, and the questions about it.
+	for pass, limit := range map[string]int{"blind": 7000, "context": 8000, "verify": 7000} {
 		r := sent[pass][0]
 		n := len(r.System) + len(r.Prompt) + len(r.Schema)
-		if t.Logf("%s: %d characters", pass, n); n >= 7000 {
+		t.Logf("%s: %d characters", pass, n)
+		if n >= limit {
 			t.Errorf("the %s pass got %d characters", pass, n)
 		}
 	}

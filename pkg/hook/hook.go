@@ -11,7 +11,6 @@ import (
 	"blind-review/pkg/internal/base/proc"
 	"blind-review/pkg/internal/host"
 	"blind-review/pkg/internal/host/claudecode"
-	"blind-review/pkg/internal/turn"
 )
 
 // handle runs a hook under a time limit that is inside the host's own, and turns a panic into an error.
@@ -49,7 +48,7 @@ func Baseline() int {
 			return e.Session().BeforeCommand(ctx, e.Place(), e.Command())
 		}
 		defer tellHeld(e.Session()) // afterwards, as Begin may take over another session's lines
-		return e.Session().Begin(ctx, turn.Prompt{Place: e.Place(), ID: e.PromptID, Notification: e.Notification})
+		return e.Session().Begin(ctx, promptOf(e))
 	}))
 }
 

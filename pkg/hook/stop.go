@@ -38,6 +38,8 @@ func Stop(args []string) int {
 			}
 			return nil
 		}
+		session.NoteClosing(e.PromptID, e.Closing)
+		defer session.SweepWords(ctx, e.PromptID, time.Now())
 		if err := session.Stop(ctx, e.Place(), e.TasksLeft); err != nil {
 			return err
 		}

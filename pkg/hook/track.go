@@ -14,6 +14,7 @@ func Track() int {
 	err := handle(10*time.Second, func(ctx context.Context, e host.Event) error {
 		switch tool := e.Tool; {
 		case tool.Kind == host.WritesAnywhere:
+			noteCommand(e)
 			return e.Session().Ran(ctx, e.Command())
 		case tool.Kind == host.EditsFile && !tool.Failed: // an edit tool that fails has written nothing
 			return e.Session().Edited(ctx, e.Place(), tool.Path, tool.Before)

@@ -24,10 +24,11 @@ type Prompt struct {
 
 // Command is a shell command and how it ended.
 type Command struct {
-	Line      string
-	Failed    bool   `json:",omitempty"`
-	Output    string `json:",omitempty"` // its end
-	EditAfter bool   `json:",omitempty"` // a file was edited after it ran
+	Line       string
+	Failed     bool   `json:",omitempty"`
+	Unfinished bool   `json:",omitempty"` // it was interrupted, or went on in the background
+	Output     string `json:",omitempty"` // its end
+	EditAfter  bool   `json:",omitempty"` // a file was edited after it ran
 }
 
 // ReadCommits takes the messages of the change's latest commits for its author's words.

@@ -22,6 +22,9 @@ type Event struct {
 	Prompt       string
 	Notification bool // the host wrote the prompt, to report a background task or to wake the agent
 
+	Closing    string // at Stop, the agent's last message
+	Transcript string // the path of the host's record of the session
+
 	Tool Tool
 
 	AfterBlock bool // this Stop answers a hook's block
@@ -63,6 +66,10 @@ type Tool struct {
 	Kind     ToolKind
 	Duration time.Duration
 	Failed   bool // it ended in an error of its own; an interrupted tool has not failed
+
+	Shell       bool   // it ran Command, and printed Output
+	Output      string // perhaps only its end
+	Interrupted bool
 
 	Command  string       // for WritesAnywhere, if the tool is a shell
 	Detached bool         // for WritesAnywhere: what it started goes on in the background

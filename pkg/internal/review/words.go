@@ -101,7 +101,16 @@ func (w *words) request() string {
 			current = append(current, text+quoted("The user asked", p.Text, maxPrompt))
 		}
 	}
-	return latest(earlier, maxPrompts) + latest(current, maxPrompts)
+	return firstAndLatest(earlier, maxPrompts) + firstAndLatest(current, maxPrompts)
+}
+
+// firstAndLatest is latest, with about half of the limit kept for the first parts: constraints come early.
+func firstAndLatest(parts []string, limit int) string {
+	first := ""
+	for len(parts) > 1 && (first == "" || len(first)+len(parts[0]) <= limit/2) {
+		first, parts = first+parts[0], parts[1:]
+	}
+	return first + latest(parts, limit-len(first))
 }
 
 func (w *words) commands() string {
@@ -110,6 +119,8 @@ func (w *words) commands() string {
 		outcome, when := "succeeded", "no edit came after it"
 		if c.Failed {
 			outcome = "FAILED"
+		} else if c.Unfinished {
+			outcome = "was not seen to finish"
 		}
 		if c.EditAfter {
 			when = "files were edited after it"

@@ -45,6 +45,7 @@ func recordBlock(reply *host.Reply, session *turn.Session, findings []string, wa
 	if reply.Block == "" {
 		return false
 	}
+	session.NoteBlock(reply.Block)
 	if err := session.SetBlock(findings, wake); err != nil {
 		reply.Block = ""
 		reply.Tell("the agent was not given the findings: %v. Run `/blind-review doctor`.", err)

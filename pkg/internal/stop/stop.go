@@ -8,6 +8,7 @@ import (
 	"sync"
 	"time"
 
+	"blind-review/pkg/internal/access/mask"
 	"blind-review/pkg/internal/config"
 	"blind-review/pkg/internal/host"
 	"blind-review/pkg/internal/ledger"
@@ -53,6 +54,7 @@ func Handle(ctx context.Context, e host.Event) host.Reply {
 	if lost != nil {
 		t.reply.Tell("partial review: %v. Run `/blind-review` to review all uncommitted work.", lost)
 	}
+	t.session.AddWords(ctx, pending, e.PromptID, mask.Text)
 	t.reported = t.session.Reported()
 
 	switch {

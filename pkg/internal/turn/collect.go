@@ -61,6 +61,9 @@ func (s *Session) collect(ctx context.Context, st *state, idle bool) error {
 		if work[batchRoot] == nil {
 			work[batchRoot] = &batch{Root: batchRoot}
 		}
+		for _, e := range edits[t] { // also one that took an earlier edit back
+			work[batchRoot].noteEdit(e.last)
+		}
 		for _, f := range files {
 			if prefix != "." {
 				f.Path = prefix + "/" + f.Path

@@ -20,6 +20,7 @@ import (
 
 // batch is work in one root that no review has finished with.
 type batch struct {
+	origin
 	Root   string
 	Files  []pendingFile
 	Unsure bool // commands ran while there was no snapshot, so some of their edits may be missing
@@ -59,6 +60,7 @@ func (s *Session) saveBatch(b *batch) error {
 	if len(b.Files) == 0 && !b.Unsure {
 		return nil
 	}
+	s.setOrigin(b)
 	size := 0
 	slices.SortStableFunc(b.Files, func(x, y pendingFile) int { return len(x.Base) + len(x.Head) - len(y.Base) - len(y.Head) })
 	room := maxSnapshot
@@ -96,6 +98,7 @@ type Work struct {
 	Unsure bool           // the start of the turn was not recorded, so some shell edits may be missing
 	Told   bool           // the user knows that all of it is carried
 
+	origin  origin
 	files   map[string]pendingFile
 	earlier map[string]bool // the files that have a part outside Latest
 	paths   []string
@@ -141,6 +144,7 @@ func newWork(ctx context.Context, root string, batches []storedBatch) *Work {
 	var latest []storedBatch
 	for _, b := range batches {
 		w.paths = append(w.paths, b.path)
+		w.origin.add(b.origin)
 		w.Unsure, w.Told = w.Unsure || b.Unsure, w.Told && b.Told
 		if !b.earlier && !b.Told {
 			latest = append(latest, b)
@@ -243,7 +247,7 @@ func (w *Work) Done() error {
 
 // Keep leaves some files pending, each with its count of tries, as one batch in the place of the oldest. It drops the rest.
 func (w *Work) Keep(tries map[string]int) error {
-	kept := batch{Root: w.Change.Root, Told: true}
+	kept := batch{origin: w.origin, Root: w.Change.Root, Told: true}
 	for _, path := range slices.Sorted(maps.Keys(tries)) {
 		if f, ok := w.files[path]; ok {
 			f.Carried, f.Tries = true, tries[path]

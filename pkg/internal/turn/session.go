@@ -39,6 +39,9 @@ type Prompt struct {
 	Place
 	ID           string
 	Notification bool // the host wrote it, to report a background task or to wake the agent
+
+	Text        string        // the part of it that the user wrote
+	LastClosing func() string // finds the agent's message that it follows
 }
 
 // Begin records how things stand before the agent works on a prompt.
@@ -52,6 +55,8 @@ func (s *Session) Begin(ctx context.Context, p Prompt) error {
 	// This file holds the id of a prompt that has had no Stop yet. It is apart from the state so that an idle Stop need write nothing.
 	runningID, err := store.Read(s.Path("running"))
 	if midTurn := err == nil; midTurn && (p.Notification || p.ID != "" && p.ID == string(runningID)) {
+		p.LastClosing = nil // the agent has not stopped to ask
+		s.notePrompt(p)
 		return os.WriteFile(s.Path("running"), []byte(p.ID), 0o600)
 	}
 	s.remove("ended")
@@ -75,7 +80,9 @@ func (s *Session) Begin(ctx context.Context, p Prompt) error {
 		st.PromptID, st.UserSettings = p.ID, readUserSettings()
 		_ = s.markEarlier() // at worst this turn waits for the review of that work
 	}
-	if c, _ := st.config(); c.Mode == config.Off {
+	c, _ := st.config()
+	s.beginWords(p, c.Mode != config.Off && c.SendConversation)
+	if c.Mode == config.Off {
 		s.remove("trail", "pending")
 		s.dropSnapshot()
 		st.TasksLeft = false
@@ -150,6 +157,7 @@ func (s *Session) End(ctx context.Context, at Place) error {
 		return err
 	}
 	if s.HasPending() || s.HasReported() || s.hasHeld() {
+		s.endWords()
 		return markErr
 	}
 	return os.RemoveAll(s.dir)

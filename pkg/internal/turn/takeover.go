@@ -77,7 +77,7 @@ func (s *Session) takeFrom(ctx context.Context, other *Session, theirs *state) e
 		return err
 	}
 	*theirs, _ = other.storedState()
-	for _, folder := range []string{"pending", "held"} { // their files are named by time, so they sort in among ours
+	for _, folder := range []string{"pending", "held", "words"} { // their files are named by time, so they sort in among ours
 		if err := moveFiles(other.Path(folder), s.Path(folder)); err != nil {
 			return err
 		}

@@ -53,6 +53,8 @@ func ReadEvent(r io.Reader) (host.Event, error) {
 		PromptID:     in["prompt_id"].Str,
 		Prompt:       prompt,
 		Notification: strings.HasPrefix(strings.TrimSpace(prompt), "<task-notification>"),
+		Closing:      in["last_assistant_message"].Str,
+		Transcript:   in["transcript_path"].Str,
 		Tool:         in.tool(cwd),
 		AfterBlock:   in["stop_hook_active"].Bool(),
 		Planning:     in["permission_mode"].Str == "plan",
@@ -81,6 +83,10 @@ func (in fields) tool(cwd string) host.Tool {
 	if path == "" {
 		t.Kind, t.Command = host.WritesAnywhere, input.Get("command").Str
 		t.Detached = t.Name == "Monitor" || input.Get("run_in_background").Bool() || in["tool_response"].Get("backgroundTaskId").Exists()
+		if t.Command != "" && (t.Name == "Bash" || t.Name == "PowerShell") {
+			t.Shell, t.Output = true, in.shellOutput()
+			t.Interrupted = in["is_interrupt"].Bool() || in["tool_response"].Get("interrupted").Bool()
+		}
 		return t
 	}
 	if !filepath.IsAbs(path) {
