@@ -77,7 +77,7 @@ func (s *Session) NoteSettings(at Place) error {
 	for _, k := range config.Keys {
 		before, _ := json.Marshal(k.Value(then))
 		after, _ := json.Marshal(k.Value(now))
-		if !bytes.Equal(before, after) && s.FirstTime(fmt.Sprint(st.UserSettings, k.Name, after)) {
+		if !bytes.Equal(before, after) && s.FirstTime(fmt.Sprint(st.UserSettings, k.Name, string(after))) {
 			changes = append(changes, fmt.Sprintf("%s from %s to %s", k.Name, inert.Line(string(before), 80), inert.Line(string(after), 80)))
 		}
 	}
