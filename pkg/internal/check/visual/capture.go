@@ -38,12 +38,13 @@ var stillScript string
 // shot is one side at one viewport.
 type shot struct {
 	pixels *image.RGBA
+	height int      // of the whole page or PNG, of which the pixels may be only the top
 	files  []string // on disk, that went into it
 	notes  []string // ways in which it may not be what a visitor sees
 }
 
-// take returns a source's pixels. Only a page starts the browser.
-func (b *browser) take(ctx context.Context, s source, view viewport) (*shot, error) {
+// take returns a PNG's pixels, or a page's down to the given height. Only a page starts the browser.
+func (b *browser) take(ctx context.Context, s source, view viewport, limit int) (*shot, error) {
 	if s.File != "" {
 		real, _, err := b.bounds.open(b.bounds.locate(s.File))
 		if err != nil {
@@ -55,7 +56,10 @@ func (b *browser) take(ctx context.Context, s source, view viewport) (*shot, err
 		}
 		if isPNG(s.File) {
 			pixels, err := decode(data, s.File)
-			return &shot{pixels: pixels, files: []string{real}}, err
+			if err != nil {
+				return nil, err
+			}
+			return &shot{pixels: pixels, height: pixels.Rect.Dy(), files: []string{real}}, nil
 		}
 	}
 	b.slots <- struct{}{}
@@ -67,7 +71,7 @@ func (b *browser) take(ctx context.Context, s source, view viewport) (*shot, err
 	limited, cancel := context.WithTimeoutCause(first, captureLimit,
 		fmt.Errorf("%s did not finish loading in %s; open it in a browser to see what it waits for", s, captureLimit))
 	defer cancel()
-	taken, err := b.capture(limited, s, view)
+	taken, err := b.capture(limited, s, view, limit)
 	if err != nil && errors.Is(limited.Err(), context.DeadlineExceeded) {
 		err = context.Cause(limited)
 	}
@@ -77,7 +81,7 @@ func (b *browser) take(ctx context.Context, s source, view viewport) (*shot, err
 	return taken, nil
 }
 
-func (b *browser) capture(ctx context.Context, s source, view viewport) (*shot, error) {
+func (b *browser) capture(ctx context.Context, s source, view viewport, limit int) (*shot, error) {
 	p, address, err := listen(ctx, b.bounds, b.dial, s)
 	if err != nil {
 		return nil, err
@@ -87,7 +91,7 @@ func (b *browser) capture(ctx context.Context, s source, view viewport) (*shot, 
 		c.ProxyServer, c.ProxyBypassList = "http://"+p.addr, proxyEverything
 	}))
 	defer closeTab()
-	v := &visit{proxy: p, requests: map[network.RequestID]*request{}}
+	v := &visit{proxy: p, frame: frame{view: view, limit: limit}, requests: map[network.RequestID]*request{}}
 	if err := v.prepare(tab, view); err != nil {
 		return nil, fmt.Errorf("the browser could not open a page (%w); try again, or name another with `blind-review config set browser PATH`", err)
 	}
@@ -117,12 +121,13 @@ func (b *browser) capture(ctx context.Context, s source, view viewport) (*shot, 
 	}
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	return &shot{pixels, slices.Clone(p.served), notes}, nil
+	return &shot{pixels, v.frame.height, slices.Clone(p.served), notes}, nil
 }
 
 // visit is what one tab has asked for, and what became of it.
 type visit struct {
 	proxy *proxy
+	frame frame
 
 	mu       sync.Mutex
 	requests map[network.RequestID]*request
@@ -253,7 +258,7 @@ func (v *visit) photograph(tab context.Context) (png []byte, notes []string, err
 		// Either step fails if the page moves on to another just then.
 		v.overlay, err = chromedp.Run(tab, chromedp.Evaluate[string](stillScript, chromedp.EvalAwaitPromise))
 		if err == nil {
-			png, err = chromedp.Run(tab, chromedp.CaptureScreenshot())
+			png, err = v.frame.screenshot(tab)
 		}
 		steady := err == nil && bytes.Equal(png, previous) && v.quiet()
 		switch {

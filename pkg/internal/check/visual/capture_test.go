@@ -215,7 +215,7 @@ func TestCapture(t *testing.T) {
 			if c.page[0] == '/' {
 				s = source{URL: strings.Replace(site.URL, "127.0.0.1", "localhost", 1) + c.page}
 			}
-			got, err := b.take(t.Context(), s, small)
+			got, err := b.take(t.Context(), s, small, pageLimit)
 			if (err != nil) != (c.red == 0) {
 				t.Errorf("%s: the error is %v", c.page, err)
 				return

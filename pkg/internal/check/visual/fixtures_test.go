@@ -25,7 +25,7 @@ func TestRedrawFixtures(t *testing.T) {
 		images[fault+"/better.png"], images[fault+"/worse.png"] = "", fault
 	}
 	for name, fault := range images {
-		s, err := b.take(t.Context(), source{URL: site.URL + "/screen.html#" + fault}, viewport{Width: 720, Height: 500})
+		s, err := b.take(t.Context(), source{URL: site.URL + "/screen.html#" + fault}, viewport{Width: 720, Height: 500}, 500)
 		check(t, err)
 		data, err := encode(s.pixels, name)
 		check(t, err)

@@ -2,7 +2,6 @@ package visual
 
 import (
 	"bytes"
-	"cmp"
 	"context"
 	"fmt"
 	"image"
@@ -86,29 +85,16 @@ func (r *run) shoot(ctx context.Context, b *browser, t *trial, last *round) erro
 	sources := map[string]source{reference: p.Reference, candidate: p.Candidate}
 	var drawn []map[string][]byte
 	for _, view := range p.Viewports {
-		var ours, theirs *shot
-		var ourErr, theirErr error
-		var wg sync.WaitGroup
-		wg.Go(func() { ours, ourErr = b.take(ctx, p.Candidate, view) })
-		theirs, theirErr = b.take(ctx, p.Reference, view)
-		wg.Wait()
-		if err := cmp.Or(ourErr, theirErr); err != nil {
+		shots, err := b.takeBoth(ctx, sources, view)
+		if err != nil {
 			return err
 		}
-		images := map[string][]byte{}
-		for side, s := range map[string]*shot{candidate: ours, reference: theirs} {
-			var err error
-			if images[side], err = encode(s.pixels, sources[side].String()); err != nil {
-				return err
-			}
-			for _, note := range s.notes {
-				t.round.Notes = append(t.round.Notes, "the "+side+" "+note)
-			}
+		images, err := encodeBoth(shots, sources, view)
+		if err != nil {
+			return err
 		}
-		if a, b := ours.pixels.Rect.Size(), theirs.pixels.Rect.Size(); a != b {
-			t.round.Notes = append(t.round.Notes, fmt.Sprintf(
-				"the candidate is %d×%d and the reference %d×%d, which the critic can see; give the viewport the size of the PNG", a.X, a.Y, b.X, b.Y))
-		}
+		t.round.Notes = append(t.round.Notes, shotNotes(shots, view)...)
+		theirs := shots[reference]
 		if last != nil && p.Reference.URL != "" && !last.showed(view, theirs) {
 			last = nil
 		}
@@ -185,6 +171,26 @@ func encode(pixels *image.RGBA, name string) ([]byte, error) {
 		return nil, fmt.Errorf("%s makes a PNG of %.1f MB, more than a model takes; use a smaller image or viewport", name, float64(buf.Len())/(1<<20))
 	}
 	return buf.Bytes(), nil
+}
+
+// encodeBoth shortens both sides while either is too large for a model, though never to less than the viewport.
+func encodeBoth(shots map[string]*shot, sources map[string]source, view viewport) (map[string][]byte, error) {
+	images := map[string][]byte{}
+	for _, side := range []string{candidate, reference} {
+		data, err := encode(shots[side].pixels, sources[side].String())
+		height := shots[side].heightAt(view)
+		if err != nil && height <= view.Height {
+			return nil, err
+		}
+		if err != nil {
+			for _, s := range shots {
+				s.cut(view, max(view.Height, height*3/4))
+			}
+			return encodeBoth(shots, sources, view)
+		}
+		images[side] = data
+	}
+	return images, nil
 }
 
 func isBlank(pixels *image.RGBA) bool {
