@@ -109,6 +109,37 @@ echo '{"comments":[{"id":"'$id'","path":"auth.py","line":6,"quote":"The gateway 
 	})
 }
 
+func TestTheReviewPageShowsTheDiff(t *testing.T) {
+	const secret = "ghp_" + "R8fK2mQ9xL4vT7nB1cZ6wY3hJ5dS0aGpE2uN"
+	var steps strings.Builder
+	for i := range 12 {
+		fmt.Fprintf(&steps, "    step_%d(order)\n", i)
+	}
+	w := repotest.Repo(t, "limits.py", "MOST = 500\nLEAST = 1\n", "pay.py", "def refund(user, order):\n    if not user.is_admin:  # support staff only\n"+
+		"        raise Forbidden(\""+secret+"\")\n"+steps.String()+"    log(order)  # for audit\n    bank.send(order.total)\n")
+	w.Write("limits.py", "LEAST = 1\n", "pay.py", "def refund(user, order):\n"+steps.String()+"    log(order)  # callers check the role\n    bank.send(order.total, user)\n")
+	w.Answer("blind", repotest.Finding("pay.py", 15, "bank.send(order.total, user)", "Anyone can now refund an order."))
+	html := w.Must(w.CLI("review", "--format", "html"))
+	w.Sh("rm pay.py limits.py")
+	if last := w.Must(w.CLI("last", "--format", "html")); last != html {
+		t.Errorf("last gives another page:\n%s", last)
+	}
+	repotest.Contains(t, html+w.Sh("cat ../home/.local/share/blind-review/runs/*/views.json"), "!"+secret)
+	inBrowser(w, "diff", html, func(p pageFacts, phone bool) {
+		written, blind := strings.Join(strings.Fields(p.Written), " "), strings.Join(strings.Fields(p.Blind), " ")
+		for _, pane := range []string{written, blind} {
+			repotest.Contains(t, pane, "2 - if not user.is_admin:", "3 - raise Forbidden(", "17 - bank.send(order.total)", "15 + bank.send(order.total, user)",
+				"1 - MOST = 500", "!step_5")
+		}
+		repotest.Contains(t, written, "# support staff only", "14 + log(order) # callers")
+		repotest.Contains(t, blind, "14 log(order)", "!#")
+		repotest.Contains(t, p.Text, "9 lines", "The rest of the change")
+		if p.Beside == phone {
+			t.Errorf("side by side: %t, on a phone: %t", p.Beside, phone)
+		}
+	})
+}
+
 func TestTheSummaryPage(t *testing.T) {
 	t.Parallel()
 	w := repotest.New(t)

@@ -6,6 +6,7 @@ import (
 	"html/template"
 	"io"
 	"os"
+	"slices"
 	"strings"
 	"sync"
 	"time"
@@ -19,7 +20,7 @@ var reviewText string
 
 var reviewPage = sync.OnceValue(func() *template.Template {
 	return Page(reviewText, template.FuncMap{
-		"line": func(s string) string { return inert.Line(s, maxField) }, "code": inert.Code, "split": splitProse,
+		"line": func(s string) string { return inert.Line(s, maxField) }, "code": inert.Code, "split": splitProse, "count": Count,
 		"headline": headline, "scope": scope, "place": place, "standing": standing, "id": shortID, "authorship": authorship,
 		"gap": gapReason, "exempt": exemptLines, "notes": notes, "refutation": refutation, "cost": cost, "control": controlLine, "caveat": func() string { return caveat },
 		"png": func(path string) template.URL {
@@ -36,24 +37,42 @@ var reviewPage = sync.OnceValue(func() *template.Template {
 	})
 })
 
-// HTML writes the review as one page, with each finding's code as written beside the code as the blind reviewer saw it.
+// HTML writes the review as one page, with the diff at each finding as written beside the diff as the blind reviewer saw it.
 func HTML(w io.Writer, r *review.Result) error { return HTMLWith(w, r, Views(r)) }
 
 // HTMLWith is HTML for a stored review, which no longer holds its files.
 func HTMLWith(w io.Writer, r *review.Result, views map[string]View) error {
 	type shown struct {
 		Finding review.Finding
+		Path    string
 		View    View
 	}
-	var findings []shown
+	var findings, others []shown
 	for _, f := range r.Findings {
-		v := views[f.ID]
-		if len(v.Rows) == 0 {
-			v = View{[]Row{{Line: f.Line, Written: f.Code}}, "What the blind reviewer saw here was not kept."}
-		}
-		findings = append(findings, shown{f, v})
+		findings = append(findings, shown{Finding: f, View: flagged(views[f.ID], f)})
 	}
-	return reviewPage().Execute(w, map[string]any{"Result": r, "Findings": findings})
+	paths := otherFiles(r)
+	for _, path := range paths {
+		if v, kept := views[fileKey(path)]; kept {
+			others = append(others, shown{Path: path, View: v})
+		}
+	}
+	return reviewPage().Execute(w, map[string]any{"Result": r, "Findings": findings, "Others": others, "NotShown": len(paths) - len(others)})
+}
+
+// flagged completes a view that was not kept, or that was stored by 0.1.0 with only the finding's side and no row flagged.
+func flagged(v View, f review.Finding) View {
+	if len(v.Rows) == 0 {
+		return lineOnly(f, "What the blind reviewer saw here was not kept.")
+	}
+	if slices.ContainsFunc(v.Rows, func(row Row) bool { return row.Flagged }) {
+		return v
+	}
+	v.Rows = slices.Clone(v.Rows)
+	for i, row := range v.Rows {
+		v.Rows[i].Flagged = row.Line == f.Line
+	}
+	return v
 }
 
 // splitProse cuts a row as written into what comes before its comment, the comment, and the rest.
