@@ -79,6 +79,9 @@ func (r *Review) locate(call *Call, c Claim) *Located {
 		Passes: []string{call.Pass.Name}, Verdict: Unverified, Text: at.text, After: r.text(at.path),
 		Fingerprint: at.text.Anchor(at.Line).Fingerprint(at.path, at.side), unitHash: store.Sum(call.Page.Text),
 	}
+	if at.side == "-" {
+		f.HeadLine = r.Set.File(at.path).NewLine(at.Line)
+	}
 	if c.Line == 0 && call.Pass.WholeFiles {
 		f.WholeFile = cmp.Or(bounded(c.Quote), "no one line is at fault")
 	}

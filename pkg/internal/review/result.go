@@ -75,8 +75,8 @@ type Result struct {
 	Unreviewed []exhibit.Gap    `json:"unreviewed"`
 	Accounts   []change.Account `json:"accounts"` // one for each changed file
 	Cost       reviewer.Cost    `json:"cost"`
-	Payer reviewer.Payer `json:"payer,omitempty"`
-	Refused string `json:"refused_model,omitempty"` // the default model, if Model stood in for it
+	Payer      reviewer.Payer   `json:"payer,omitempty"`
+	Refused    string           `json:"refused_model,omitempty"` // the default model, if Model stood in for it
 	Warnings   []string         `json:"warnings,omitempty"`
 
 	InputSHA256 string       `json:"input_sha256"` // of the first passes' requests
@@ -103,6 +103,7 @@ type Finding struct {
 	Path         string   `json:"path"`
 	Side         string   `json:"side"`
 	Line         int      `json:"line"`
+	HeadLine     int      `json:"head_line,omitempty"`  // if Side is "-", the nearest line of the file after the change
 	Code         string   `json:"code"`                 // that line as written
 	WholeFile    string   `json:"whole_file,omitempty"` // why a probe's finding is about the file; Line is then its first changed line
 	Rule         string   `json:"rule,omitempty"`       // the id of the project rule that is broken

@@ -104,6 +104,9 @@ var markdown = strings.NewReplacer(
 	"<", "&lt;", ">", "&gt;", "&", "&amp;",
 )
 
+// Escape makes each character of Markdown's inline markup, backticks included, stand for itself.
+func Escape(s string) string { return markdown.Replace(s) }
+
 // Markdown is Line for a Markdown paragraph. Code spans stay, if single backticks pair up plainly.
 func Markdown(s string, limit int) string {
 	s = Line(s, limit)
