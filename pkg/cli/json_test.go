@@ -238,7 +238,7 @@ func (r *tour) ledger() {
 }
 
 func (r *tour) hooks() {
-	a := r.Agent("one")
+	a := r.Agent("two") // session one has lines waiting about the verdicts that it gave
 	a.Prompt()
 	a.Edit("shop.py", after)
 	o := a.Hook("stop")

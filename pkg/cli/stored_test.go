@@ -114,7 +114,7 @@ func (s stored) settings() {
 func (s stored) logs() {
 	s.whole("summary", s.json(0, "summary"), `{"runs":4,"escapes":1,"findings":{"total":6,"open":5,"false_positive":1},"cost":{"usd":2.25}}`)
 	s.whole("the pair log", s.json(0, "summary").Get("pairs"), `{"records":2,"incomplete":0,"buckets":{"both":1,"divergence":1,"context_only":1},"reviews":{"both":1}}`)
-	s.Answer("context", findings(object{"line": 12, "quote": "return None", "claim": "In other words."}))
+	s.Answer("context", findings(object{"line": 12, "quote": "return None", "severity": "low", "claim": "In other words."}))
 	s.whole("the dismissal", s.json(0, "review --fail-on low"), `{"findings":[{"line":12,"dismissed":true}]}`)
 }
 
