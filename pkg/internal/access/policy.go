@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strings"
 
+	"blind-review/pkg/internal/base/glob"
 	"blind-review/pkg/internal/change"
 	"blind-review/pkg/internal/config"
 )
@@ -51,7 +52,7 @@ func NewPolicy(ctx context.Context, c *change.Change, denials Denials) *Policy {
 // Refuse judges the file at a slash path from the root, by its name and by any versions of its content.
 func (p *Policy) Refuse(ctx context.Context, name string, contents ...[]byte) Refusal {
 	switch {
-	case strings.EqualFold(path.Base(name), config.RepoFile) || IsGits(name):
+	case strings.EqualFold(path.Base(name), config.RepoFile) || IsDismissal(name) || IsGits(name):
 		return Internal
 	case p.changed[name] == Secret || IsSecret(name) || slices.ContainsFunc(contents, HoldsKey) || p.change.IsEncrypted(ctx, name):
 		return Secret
@@ -63,3 +64,8 @@ func (p *Policy) Refuse(ctx context.Context, name string, contents ...[]byte) Re
 
 // IsGits reports whether a slash path leads into a .git folder.
 func IsGits(name string) bool { return strings.Contains("/"+strings.ToLower(name)+"/", "/.git/") }
+
+// IsDismissal reports whether a slash path is a file in which a project dismisses a finding.
+func IsDismissal(name string) bool {
+	return glob.Match("**/"+config.DismissalFiles, strings.ToLower(name))
+}

@@ -58,5 +58,9 @@ func (j Job) Run(ctx context.Context) (result *review.Result, err error) {
 
 // Record marks the result's dismissed findings, logs it and keeps it for `last`.
 func (j Job) Record(r *review.Result, rechecks ...agenteval.Recheck) ledger.Recorded {
-	return ledger.Record(r, ledger.RunInfo{Session: j.Session, Background: j.Background, Pinned: j.Change.Pinned(), Rechecks: rechecks})
+	info := ledger.RunInfo{Session: j.Session, Background: j.Background, Pinned: j.Change.Pinned(), Rechecks: rechecks}
+	if len(r.Findings) > 0 {
+		info.Project = ledger.ProjectBefore(context.Background(), j.Change) // a review that ran out of time is still recorded
+	}
+	return ledger.Record(r, info)
 }

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"path"
-	"path/filepath"
 	"regexp"
 	"slices"
 	"strings"
@@ -41,7 +40,7 @@ func (c *Change) RuleFiles(ctx context.Context, covered []string) (files []RuleF
 			queue = append(queue, path.Join(dir, name))
 		}
 	}
-	queue = append(queue, c.listBefore(ctx, ".claude/rules")...)
+	queue = append(queue, c.listBefore(ctx, ".claude/rules/**/*.md")...)
 	for i := 0; i < len(queue); i++ {
 		data, _ := c.Before(ctx, queue[i])
 		rules := strings.TrimSpace(strings.ReplaceAll(string(text.Decode(data)), "\r\n", "\n"))
@@ -69,22 +68,4 @@ func applies(rules string, covered []string) bool {
 		}
 	}
 	return false
-}
-
-// listBefore lists the Markdown files that are under dir, or were before the change.
-func (c *Change) listBefore(ctx context.Context, dir string) (names []string) {
-	if c.pinned {
-		out, _ := c.repo.Run(ctx, "ls-tree", "-r", "-z", "--name-only", "--full-tree", c.HeadSHA, "--", dir)
-		names = strings.Split(out, "\x00")
-	} else {
-		found, _ := Walk(filepath.Join(c.Root, dir)) // most projects have none
-		for _, name := range found {
-			names = append(names, path.Join(dir, name))
-		}
-	}
-	for _, f := range c.Files {
-		names = append(names, f.Path)
-	}
-	slices.Sort(names)
-	return slices.DeleteFunc(slices.Compact(names), func(name string) bool { return !glob.Match(dir+"/**/*.md", name) })
 }

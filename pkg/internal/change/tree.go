@@ -6,10 +6,12 @@ import (
 	"path/filepath"
 	"runtime"
 	"slices"
+	"strings"
 	"sync"
 	"sync/atomic"
 
 	"blind-review/pkg/internal/base/git"
+	"blind-review/pkg/internal/base/glob"
 )
 
 // Read returns any file of the tree as it is after the change, or nil. It is safe for concurrent use.
@@ -187,4 +189,41 @@ func (c *Change) ProjectFile(ctx context.Context, name string) ([]byte, Skip) {
 		return ReadWithin(c.Root, name)
 	}
 	return c.Before(ctx, name)
+}
+
+// FilesBefore returns, by name, the project's files that match a glob. Those that the change edits are as they stood before it.
+func (c *Change) FilesBefore(ctx context.Context, pattern string) map[string][]byte {
+	files := map[string][]byte{}
+	for _, name := range c.listBefore(ctx, pattern) {
+		if data, _ := c.Before(ctx, name); data != nil {
+			files[name] = data
+		}
+	}
+	if c.pinned && !c.noCheckout { // the checkout may have gained some since the commits forked
+		for name, data := range (&Change{Root: c.Root}).FilesBefore(ctx, pattern) {
+			if c.File(name) == nil {
+				files[name] = data
+			}
+		}
+	}
+	return files
+}
+
+// listBefore lists the files that match a glob, or did before the change. The glob starts with a folder.
+func (c *Change) listBefore(ctx context.Context, pattern string) (names []string) {
+	dir, _, _ := strings.Cut(pattern, "/*")
+	if c.pinned {
+		out, _ := c.repo.Run(ctx, "ls-tree", "-r", "-z", "--name-only", "--full-tree", c.HeadSHA, "--", dir)
+		names = strings.Split(out, "\x00")
+	} else {
+		found, _ := Walk(filepath.Join(c.Root, dir)) // most projects have none
+		for _, name := range found {
+			names = append(names, path.Join(dir, name))
+		}
+	}
+	for _, f := range c.Files {
+		names = append(names, f.Path)
+	}
+	slices.Sort(names)
+	return slices.DeleteFunc(slices.Compact(names), func(name string) bool { return !glob.Match(pattern, name) })
 }

@@ -44,7 +44,7 @@ func (a *App) replyCommand(name string, handle func(context.Context, host.Event)
 }
 
 // chatCommands are those that the slash command runs by name. Any other words are arguments of review.
-var chatCommands = []string{"review", "last", "doctor", "config", "mark", "summary", "probes", "critic", "help"}
+var chatCommands = []string{"review", "last", "findings", "doctor", "config", "mark", "summary", "probes", "critic", "help"}
 
 // slashCommand answers /blind-review. It is given the arguments as typed, so no shell ever reads them.
 func (a *App) slashCommand() *cobra.Command {

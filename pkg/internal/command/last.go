@@ -13,6 +13,7 @@ import (
 	"blind-review/pkg/internal/change"
 	"blind-review/pkg/internal/ledger"
 	"blind-review/pkg/internal/report"
+	"blind-review/pkg/internal/review"
 	"blind-review/pkg/internal/reviewer"
 )
 
@@ -21,11 +22,18 @@ func (a *App) lastCommand() *cobra.Command {
 	format := reportFormat()
 	var sent bool
 	c := &cobra.Command{
-		Use:     "last",
+		Use:     "last [ID]",
 		Short:   "Show the last review, and what was sent",
-		Example: "  blind-review last\n  blind-review last --sent\n  blind-review last --format html > review.html",
-		Args:    cobra.NoArgs,
-		RunE:    func(*cobra.Command, []string) error { return a.last(repo, format, sent) },
+		Long:    "Shows the last review. With the ID of a run or a finding, or the start of one, it shows that review.",
+		Example: "  blind-review last\n  blind-review last 3fa1c2d4\n  blind-review last --sent\n  blind-review last --format html > review.html",
+		Args:    cobra.MaximumNArgs(1),
+		RunE: func(_ *cobra.Command, args []string) error {
+			find := func() (*review.Result, string, error) { return ledger.Last(change.RootOf(repo)) }
+			if len(args) == 1 {
+				find = func() (*review.Result, string, error) { return ledger.ByID(strings.TrimSpace(args[0])) }
+			}
+			return a.last(find, format, sent)
+		},
 	}
 	c.Flags().StringVar(&repo, "repo", ".", "prefer the last review of this repository")
 	c.Flags().BoolVar(&sent, "sent", false, "print each request in full instead of the report")
@@ -33,13 +41,13 @@ func (a *App) lastCommand() *cobra.Command {
 	return c
 }
 
-func (a *App) last(repo string, format format, sent bool) error {
+func (a *App) last(find func() (r *review.Result, dir string, err error), format format, sent bool) error {
 	write, err := a.writer(format)
 	if err != nil {
 		return err
 	}
 	forPeople := format.name() == "text"
-	result, dir, err := ledger.Last(change.RootOf(repo))
+	result, dir, err := find()
 	if errors.Is(err, ledger.ErrNone) && forPeople {
 		_, err = fmt.Fprintf(a.Out, "blind-review: %v\n", err)
 		return err
@@ -69,7 +77,7 @@ func (a *App) last(repo string, format format, sent bool) error {
 	}
 	fmt.Fprintf(a.Out, "\nRun %s of %s, %s.\n", result.RunID, inert.Code(result.Repo), time.UnixMilli(result.FinishedAt).Format(time.DateTime))
 	if len(sizes) > 0 {
-		fmt.Fprintf(a.Out, "Sent: %s. `blind-review last --sent` prints them from %s.\n", strings.Join(sizes, ", "), inert.Code(filepath.Join(dir, "sent.json")))
+		fmt.Fprintf(a.Out, "Sent: %s. `blind-review last %.8s --sent` prints them from %s.\n", strings.Join(sizes, ", "), result.RunID, inert.Code(filepath.Join(dir, "sent.json")))
 	}
 	return nil
 }

@@ -7,6 +7,7 @@ import (
 	"io"
 	"os"
 	"strings"
+	"time"
 
 	"github.com/spf13/cobra"
 
@@ -26,7 +27,7 @@ func (a *App) ledgerCommands() []*cobra.Command {
 	ingest := &cobra.Command{Use: hippo.IngestCommand, Hidden: true, Args: cobra.ExactArgs(1), RunE: func(c *cobra.Command, args []string) error {
 		return hippo.Ingest(c.Context(), args[0])
 	}}
-	return []*cobra.Command{a.logCommand(), a.logPairCommand(), a.markCommand(), a.escapeCommand(), a.reconcileCommand(), a.summaryCommand(), ingest}
+	return []*cobra.Command{a.findingsCommand(), a.logCommand(), a.logPairCommand(), a.markCommand(), a.escapeCommand(), a.reconcileCommand(), a.summaryCommand(), ingest}
 }
 
 // wrote ends a command that has added to the ledger, and sends that to hippo. In a chat it does not wait, as the user's turn would wait too.
@@ -164,11 +165,12 @@ func (a *App) reconcileCommand() *cobra.Command {
 }
 
 func (a *App) summaryCommand() *cobra.Command {
+	var scope logScope
 	format := oneOf("html", "json", "text")
 	c := &cobra.Command{
 		Use:     "summary",
 		Short:   "Say what reviews have found and cost, and whether the blind pass adds anything",
-		Example: "  blind-review summary\n  blind-review summary --format html > summary.html",
+		Example: "  blind-review summary\n  blind-review summary --repo . --since 30d\n  blind-review summary --format html > summary.html",
 		Args:    cobra.NoArgs,
 		RunE: func(*cobra.Command, []string) error {
 			writers := map[string]func(io.Writer, *summary.Summary) error{
@@ -177,21 +179,30 @@ func (a *App) summaryCommand() *cobra.Command {
 			if err := format.check(); err != nil {
 				return err
 			}
-			s, err := summary.Read()
+			filter, err := scope.filter()
+			if err != nil {
+				return err
+			}
+			s, err := summary.Read(filter.Passes)
 			if err != nil {
 				return err
 			}
 			a.warn(s.Warnings...)
-			s.Sections = append(s.Sections, a.visualScores()...)
+			s.Repo = filter.Root
+			if !filter.Since.IsZero() {
+				s.Since = filter.Since.Format(time.RFC3339)
+			}
+			s.Sections = append(s.Sections, a.visualScores(filter)...)
 			return writers[format.name()](a.Out, s)
 		},
 	}
+	scope.flags(c, "")
 	format.flag(c)
 	return c
 }
 
-func (a *App) visualScores() []summary.Section {
-	trend, err := visual.Trend()
+func (a *App) visualScores(filter ledger.Filter) []summary.Section {
+	trend, err := visual.Trend(filter.Passes)
 	if err != nil {
 		a.warn(err.Error())
 	}

@@ -17,6 +17,9 @@ import (
 // RepoFile is the name of the settings file at the top of a repo.
 const RepoFile = ".blind-review.json"
 
+// DismissalFiles is the glob of the files in which a repo dismisses findings for everyone.
+const DismissalFiles = ".blind-review-dismissed/*.json"
+
 // Mode says what happens at the end of a turn.
 type Mode string
 

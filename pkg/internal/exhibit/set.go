@@ -50,6 +50,8 @@ func Select(ctx context.Context, c *change.Change, policy *access.Policy, exclud
 		switch generated := generatedBy(ctx, c, f, hadBefore); {
 		case refusal == access.Internal && c.IsUsersDraft():
 			s.Exempt[f.Path] = change.OwnSettings
+		case access.IsDismissal(f.Path):
+			s.Gaps = append(s.Gaps, Gap{Path: f.Path, Reason: "this change edits the project's dismissals, and was reviewed under the old ones", Edit: true})
 		case refusal == access.Internal:
 			s.Gaps = append(s.Gaps, Gap{Path: f.Path, Reason: "this change edits the review's settings, and was reviewed under the old ones", Edit: true})
 		case glob.Excluded(exclude, f.Path):

@@ -88,7 +88,7 @@ func summarize(b *testing.B, records int) {
 	w.Adopt()
 	history(b, w.Dir, records)
 	for b.Loop() {
-		s, err := summary.Read()
+		s, err := summary.Read((&Filter{}).Passes)
 		if err != nil || s.Findings.Useful.Of != records*2/5 || s.Pairs.Reviews.Both != records/5 {
 			b.Fatal(err, s)
 		}

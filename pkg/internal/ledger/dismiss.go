@@ -1,11 +1,13 @@
 package ledger
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"io/fs"
 	"os"
 	"path/filepath"
+	"slices"
 
 	"blind-review/pkg/internal/base/git"
 	"blind-review/pkg/internal/change"
@@ -26,7 +28,7 @@ func Verdicts(r *review.Result) (verdicts map[string]*agenteval.Verdict, warning
 	if err != nil {
 		return nil, []string{"verdicts were not read from the ledger: " + err.Error()}
 	}
-	return verdictsIn(l, r, false), l.Warnings
+	return verdictsIn(l, r, RunInfo{}), l.Warnings
 }
 
 // Refresh brings a stored review up to date with the verdicts that the user has since given.
@@ -58,34 +60,44 @@ func markDismissed(r *review.Result, verdicts map[string]*agenteval.Verdict) {
 	}
 }
 
-// verdictsIn is Verdicts for a ledger that has been read. Pinned says that r reviewed a commit.
-func verdictsIn(l *agenteval.Ledger, r *review.Result, pinned bool) map[string]*agenteval.Verdict {
-	own, repos := map[string]*agenteval.Verdict{}, repositories{}
-	var judged []*agenteval.Finding
+// verdictsIn is Verdicts for a ledger that has been read.
+func verdictsIn(l *agenteval.Ledger, r *review.Result, info RunInfo) map[string]*agenteval.Verdict {
+	own := map[string]*agenteval.Verdict{}
 	for _, old := range l.Findings {
-		if old.Decision == nil || old.Decision.Auto {
-			continue
-		}
-		own[old.ID] = old.Decision
-		// To call a finding a duplicate says nothing of the code.
-		if old.Status() != agenteval.Duplicate && old.RunID != r.RunID && repos.of(old.Repo) == repos.of(r.Repo) {
-			judged = append(judged, old)
+		if old.Decision != nil && !old.Decision.Auto {
+			own[old.ID] = old.Decision
 		}
 	}
+	judged := judgedIn(l, r.Repo, r.RunID, info.Project)
 	verdicts := map[string]*agenteval.Verdict{}
 	for _, f := range r.Findings {
-		if v := own[f.ID]; v != nil {
+		if v := cmp.Or(own[f.ID], locate(r, f, info.Pinned).verdictAmong(judged)); v != nil {
 			verdicts[f.ID] = v
-			continue
-		}
-		now := locate(r, f, pinned)
-		for _, old := range judged {
-			if old.Decision.Beats(verdicts[f.ID]) && now.repeats(old) {
-				verdicts[f.ID] = old.Decision
-			}
 		}
 	}
 	return verdicts
+}
+
+// judgedIn is the findings of a repo, outside one run, on which a person has given a verdict, here or in the project's files.
+func judgedIn(l *agenteval.Ledger, root, runID string, project Project) []*agenteval.Finding {
+	judged, repos := slices.Clone(project.findings), repositories{}
+	for _, old := range l.Findings {
+		// To call a finding a duplicate says nothing of the code.
+		if old.Decision != nil && !old.Decision.Auto && old.Status() != agenteval.Duplicate && old.RunID != runID && repos.of(old.Repo) == repos.of(root) {
+			judged = append(judged, old)
+		}
+	}
+	return judged
+}
+
+// verdictAmong is the verdict that stands on the judged findings that this one repeats, or nil.
+func (f located) verdictAmong(judged []*agenteval.Finding) (v *agenteval.Verdict) {
+	for _, old := range judged {
+		if old.Decision.Beats(v) && f.repeats(old) {
+			v = old.Decision
+		}
+	}
+	return v
 }
 
 // located is a review's finding with its code.
@@ -96,6 +108,15 @@ type located struct {
 	file   *source.File // nil if the review does not hold the line
 	text   *source.Text // then, only that line
 	anchor source.Anchor
+	above  string // of a logged finding: what tells it from the copies of its line
+}
+
+func locateLogged(f *agenteval.Finding) located {
+	l := locate(&review.Result{Repo: f.Repo}, logged(f), false)
+	if f.Copies > 1 {
+		l.above = f.Above
+	}
+	return l
 }
 
 func locate(r *review.Result, f review.Finding, pinned bool) located {
@@ -132,7 +153,7 @@ func (f located) repeats(old *agenteval.Finding) bool {
 	case !samePath: // a rename that the change does not show, as of a file that was never committed
 		return f.file != nil && (f.file.Old == nil || f.anchor.Nested()) && f.anchor.SamePlace(was) && f.anchor.SameCopy(was) && f.treeLacks(old.Path)
 	case old.Fingerprint != "" && (old.Fingerprint == f.Fingerprint || f.file != nil && f.anchor.SamePlace(was)):
-		return f.file == nil || f.anchor.SameCopy(was)
+		return f.file == nil && (f.above == "" || f.above == old.Above) || f.file != nil && f.anchor.SameCopy(was)
 	case old.LineText == "" && old.LineCode == "":
 		return old.Claim == f.Claim
 	case f.anchor.Empty() || !f.text.Recall(was).SameCode(f.anchor):

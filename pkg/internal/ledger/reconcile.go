@@ -49,7 +49,7 @@ func Reconcile(ctx context.Context, l *agenteval.Ledger) (Reconciled, error) {
 		if err := ctx.Err(); err != nil {
 			return Reconciled{}, err
 		}
-		now := readCode(findings[0])
+		now := readCode(findings[0].Repo, findings[0].Path)
 		if now == nil {
 			done.PassedOver += len(findings)
 			continue
@@ -107,12 +107,12 @@ func repeatKey(f *agenteval.Finding, repos repositories) string {
 }
 
 // readCode reads a finding's file as it is now. One that is gone or does not parse says nothing about the finding, and gives nil.
-func readCode(f *agenteval.Finding) *source.Text {
-	if !filepath.IsAbs(f.Repo) || !filepath.IsLocal(f.Path) {
+func readCode(root, path string) *source.Text {
+	if !filepath.IsAbs(root) || !filepath.IsLocal(path) {
 		return nil
 	}
-	src, _ := change.ReadWithin(change.Real(f.Repo), f.Path)
-	text, _ := source.Read(f.Path, src)
+	src, _ := change.ReadWithin(change.Real(root), path)
+	text, _ := source.Read(path, src)
 	if text == nil || text.Err != nil && !errors.Is(text.Err, strip.ErrUnknownLanguage) {
 		return nil
 	}

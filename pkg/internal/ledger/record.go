@@ -16,6 +16,7 @@ type RunInfo struct {
 	Background bool   // nobody is waiting
 	Pinned     bool   // a commit was reviewed, not the work tree
 	Rechecks   []agenteval.Recheck
+	Project    Project
 }
 
 // Recorded is what Record did.
@@ -28,6 +29,7 @@ type Recorded struct {
 // dismissed, appends to the ledger and the pair log what they lack, and saves the review for `last`.
 // What goes wrong becomes one of the result's warnings.
 func Record(r *review.Result, info RunInfo) Recorded {
+	r.Warnings = append(r.Warnings, info.Project.warnings...)
 	grew, err := log(r, info)
 	for _, problem := range []error{err, save(r)} {
 		if problem != nil {
@@ -48,10 +50,11 @@ func log(r *review.Result, info RunInfo) (grew bool, err error) {
 	}
 	w, err := agenteval.Lock()
 	if err != nil {
+		markDismissed(r, verdictsIn(&agenteval.Ledger{}, r, info))
 		return false, errors.Join(err, logPair(r))
 	}
 	defer w.Close()
-	verdicts := verdictsIn(w.Ledger, r, info.Pinned)
+	verdicts := verdictsIn(w.Ledger, r, info)
 	markDismissed(r, verdicts)
 	records := []agenteval.Record{runRecord(r, info)}
 	for _, f := range r.Findings {

@@ -18,8 +18,10 @@ var Formats = map[string]func(io.Writer, *review.Result) error{
 }
 
 // writeJSON writes the review as one object.
-func writeJSON(w io.Writer, r *review.Result) error {
-	data, err := store.Marshal(r)
+func writeJSON(w io.Writer, r *review.Result) error { return writeValue(w, r) }
+
+func writeValue(w io.Writer, v any) error {
+	data, err := store.Marshal(v)
 	if err == nil {
 		_, err = w.Write(data)
 	}

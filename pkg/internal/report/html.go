@@ -18,7 +18,9 @@ import (
 //go:embed review.html
 var reviewText string
 
-var reviewPage = sync.OnceValue(func() *template.Template {
+var reviewPage = sync.OnceValue(parseReviewPage)
+
+func parseReviewPage() *template.Template {
 	return Page(reviewText, template.FuncMap{
 		"line": func(s string) string { return inert.Line(s, maxField) }, "code": inert.Code, "split": splitProse, "count": Count,
 		"headline": headline, "scope": scope, "place": place, "standing": standing, "id": shortID, "authorship": authorship,
@@ -35,7 +37,7 @@ var reviewPage = sync.OnceValue(func() *template.Template {
 			return list
 		},
 	})
-})
+}
 
 // HTML writes the review as one page, with the diff at each finding as written beside the diff as the blind reviewer saw it.
 func HTML(w io.Writer, r *review.Result) error { return HTMLWith(w, r, Views(r)) }

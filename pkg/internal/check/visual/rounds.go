@@ -123,7 +123,7 @@ func record(s Score) error {
 }
 
 // Trend returns the recorded scores, by repo and pair. It passes over damaged lines.
-func Trend() ([]Series, error) {
+func Trend(wanted func(repo string, at time.Time) bool) ([]Series, error) {
 	data, err := os.ReadFile(scoresFile())
 	if err != nil && !errors.Is(err, fs.ErrNotExist) {
 		return nil, fmt.Errorf("cannot read the visual scores: %w", err)
@@ -131,7 +131,7 @@ func Trend() ([]Series, error) {
 	byPair := map[[2]string]Series{}
 	for line := range bytes.Lines(data) {
 		var s Score
-		if json.Unmarshal(line, &s) == nil && s.Pair != "" {
+		if json.Unmarshal(line, &s) == nil && s.Pair != "" && wanted(s.Repo, time.UnixMilli(s.At)) {
 			key := [2]string{s.Repo, s.Pair}
 			byPair[key] = append(byPair[key], s)
 		}

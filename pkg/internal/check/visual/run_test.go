@@ -6,6 +6,7 @@ import (
 	"path/filepath"
 	"strings"
 	"testing"
+	"time"
 
 	"blind-review/pkg/internal/base/store"
 	"blind-review/pkg/internal/review"
@@ -50,7 +51,7 @@ func TestTrendSurvivesATornLine(t *testing.T) {
 	} {
 		check(t, record(s))
 	}
-	all, err := Trend()
+	all, err := Trend(func(string, time.Time) bool { return true })
 	check(t, err)
 	if len(all) != 2 || !strings.HasPrefix(all[0].String(), "a/home: 2 → 3 (pass") {
 		t.Errorf("got %v", all)

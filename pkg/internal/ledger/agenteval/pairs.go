@@ -54,10 +54,12 @@ func fillIn(data []byte, key string, value any) ([]byte, error) {
 
 // Pair is what a record of the pair log says, whoever wrote it.
 type Pair struct {
-	Paired         bool   // it says something of both passes
-	Complete       bool   // both ran to the end, so that finding nothing means something
-	Blind, Context bool   // the pass found anything
-	Change         string // the same for repeated reviews of one change; empty if each record counts
+	Repo           string
+	At             time.Time // zero if it cannot be read
+	Paired         bool      // it says something of both passes
+	Complete       bool      // both ran to the end, so that finding nothing means something
+	Blind, Context bool      // the pass found anything
+	Change         string    // the same for repeated reviews of one change; empty if each record counts
 	Buckets        Buckets
 	Traps          []Trap
 	Ungraded       int // traps left out for want of an id or a grade
@@ -88,7 +90,7 @@ func ScanPairs(visit func(Pair)) (warnings []string, err error) {
 func readPair(fields map[string]gjson.Result) Pair {
 	blind, context, buckets, traps, state := fields["blind_findings"], fields["context_findings"], fields["buckets"], fields["traps"], fields["state"]
 	b := Buckets{count(buckets.Get("both")), count(buckets.Get("blind_only")), count(buckets.Get("context_only")), count(buckets.Get("divergence"))}
-	p := Pair{Buckets: b, Paired: buckets.IsObject() || blind.IsArray() && context.IsArray()}
+	p := Pair{Repo: fields["repo"].Str, At: fields["recorded_at"].Time(), Buckets: b, Paired: buckets.IsObject() || blind.IsArray() && context.IsArray()}
 	p.Complete = p.Paired && cmp.Or(state.Str, "reviewed") == "reviewed"
 	if state.Exists() || fields["repetition_index"].Type == gjson.Null { // another writer numbers the repetitions that it means to count
 		p.Change = fields["diff_hash"].String()

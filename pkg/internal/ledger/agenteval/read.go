@@ -111,7 +111,7 @@ func (l *Ledger) Find(id string) (*Finding, error) {
 	}
 	switch len(matches) {
 	case 0:
-		return nil, fmt.Errorf("no finding in %s has an id that starts with %.70q; `blind-review last` shows the latest ids", Path(), id)
+		return nil, fmt.Errorf("no finding in %s has an id that starts with %.70q; `blind-review findings` lists them", Path(), id)
 	case 1:
 		return matches[0], nil
 	}

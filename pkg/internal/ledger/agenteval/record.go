@@ -26,6 +26,9 @@ const (
 	Duplicate       Status = "duplicate"
 )
 
+// Statuses are all of them.
+var Statuses = append([]Status{Open}, verdicts...)
+
 var verdicts = []Status{Accepted, LikelyAddressed, FalsePositive, NotUseful, Duplicate}
 
 // Dismisses reports whether a finding with this status should not be raised again.

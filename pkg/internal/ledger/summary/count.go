@@ -148,10 +148,13 @@ func (t *Table) test() {
 	}
 }
 
-func readPairs() (p Pairs, warnings []string, err error) {
+func readPairs(wanted func(repo string, at time.Time) bool) (p Pairs, warnings []string, err error) {
 	// Repeated reviews of one change are not independent pairs, so it counts once. One without a name always counts.
 	reviewed, graded := map[string]bool{}, map[string]bool{}
 	warnings, err = agenteval.ScanPairs(func(pair agenteval.Pair) {
+		if !wanted(pair.Repo, pair.At) {
+			return
+		}
 		p.Records++
 		if !pair.Complete {
 			p.Incomplete++

@@ -3,6 +3,8 @@ package summary
 
 import (
 	"errors"
+	"slices"
+	"time"
 
 	"blind-review/pkg/internal/base/stats"
 	"blind-review/pkg/internal/ledger/agenteval"
@@ -13,6 +15,8 @@ type Summary struct {
 	SchemaVersion int    `json:"schema_version"`
 	Ledger        string `json:"ledger"`
 	PairLog       string `json:"pair_log"`
+	Repo          string `json:"repo,omitempty"` // these two, if they narrow it
+	Since         string `json:"since,omitempty"`
 
 	Runs       int     `json:"runs"`
 	Incomplete int     `json:"incomplete_runs"` // failed or partial
@@ -124,10 +128,13 @@ type Series struct {
 	Values []float64 `json:"values"`
 }
 
-// Read sums up both logs.
-func Read() (*Summary, error) {
+// Read sums up the records of both logs that are wanted.
+func Read(wanted func(repo string, at time.Time) bool) (*Summary, error) {
 	l, err := agenteval.Read()
-	pairs, pairWarnings, pairErr := readPairs()
+	l.Runs = slices.DeleteFunc(l.Runs, func(r *agenteval.Run) bool { return !wanted(r.Repo, time.UnixMilli(r.FinishedAt)) })
+	l.Findings = slices.DeleteFunc(l.Findings, func(f *agenteval.Finding) bool { return !wanted(f.Repo, time.UnixMilli(f.LoggedAt)) })
+	l.Escapes = slices.DeleteFunc(l.Escapes, func(e *agenteval.Escape) bool { return !wanted(e.Repo, time.UnixMilli(e.RecordedAt)) })
+	pairs, pairWarnings, pairErr := readPairs(wanted)
 	s := &Summary{
 		SchemaVersion: 1, Ledger: agenteval.Path(), PairLog: agenteval.PairsPath(), Runs: len(l.Runs), Escapes: len(l.Escapes),
 		Days: []Day{}, Pairs: pairs, Sections: []Section{}, Warnings: append(l.Warnings, pairWarnings...),

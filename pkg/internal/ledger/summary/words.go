@@ -23,15 +23,28 @@ func (s *Summary) empty() bool {
 
 // overview is the answer in a few sentences.
 func (s *Summary) overview() []string {
+	scope := ""
+	if s.Repo != "" {
+		scope += " in " + inert.Line(s.Repo, 300)
+	}
+	if s.Since != "" {
+		scope += " since " + s.Since
+	}
+	if s.empty() && scope != "" {
+		return []string{"Nothing is logged" + scope + "."}
+	}
 	if s.empty() {
 		return []string{"Nothing is logged yet, so there is too little data. Every review adds to the logs; judge its findings with `blind-review mark`."}
 	}
 	f := s.Findings
-	lines := []string{fmt.Sprintf("%s (%d failed or partial), %s, %s.",
-		report.Count(s.Runs, "review"), s.Incomplete, report.Count(f.Total, "finding"), report.Count(s.Escapes, "escape"))}
+	lines := []string{fmt.Sprintf("%s (%d failed or partial), %s, %s%s.",
+		report.Count(s.Runs, "review"), s.Incomplete, report.Count(f.Total, "finding"), report.Count(s.Escapes, "escape"), scope)}
 	if f.Total > 0 {
 		lines = append(lines, fmt.Sprintf("Findings: %d open, %d accepted, %d likely-addressed, %d false-positive, %d not-useful, %d duplicate.",
 			f.Open, f.Accepted, f.LikelyAddressed, f.FalsePositive, f.NotUseful, f.Duplicate))
+	}
+	if f.Open > 0 {
+		lines = append(lines, "`blind-review findings` lists a repository's open ones.")
 	}
 	if f.Useful == nil {
 		return append(lines, "Useful rate: too little data, as no finding is judged. Use `blind-review mark` and `blind-review reconcile`.")
