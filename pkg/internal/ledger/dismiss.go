@@ -8,6 +8,7 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"strings"
 
 	"blind-review/pkg/internal/base/git"
 	"blind-review/pkg/internal/change"
@@ -144,7 +145,7 @@ func sideOf(r *review.Result, f review.Finding) (*source.File, *source.Text) {
 
 // repeats reports whether the finding is a logged one again: from the same check, at the same place, and no worse.
 func (f located) repeats(old *agenteval.Finding) bool {
-	if old.Side != f.Side || check(old.Bucket) != check(f.Bucket) || !f.NoWorseThan(old.Category, review.Severity(old.Severity)) {
+	if old.Side != f.Side || check(old.Bucket) != check(f.Bucket) || !f.NoWorseThan(category(old), review.Severity(old.Severity)) {
 		return false
 	}
 	was := stored(old)
@@ -163,6 +164,14 @@ func (f located) repeats(old *agenteval.Finding) bool {
 	}
 	// The line has left its blocks, and this is the only one that it can be.
 	return f.file != nil && was.Copies <= 1 && f.text.Find(was) == 0 && f.text.Count(f.anchor.SameCode) == 1
+}
+
+// category is a logged finding's, or "" if no finder would give it again: those of 0.1.0, which kept no copies, made up their own.
+func category(f *agenteval.Finding) string {
+	if f.Copies == 0 && check(f.Bucket) == "" && !slices.Contains(pair.Categories, strings.ToLower(f.Category)) {
+		return ""
+	}
+	return f.Category
 }
 
 // treeLacks reports whether the reviewed tree has no file at a path.

@@ -21,6 +21,9 @@ func IsBucket(bucket string) bool {
 	return slices.Contains([]string{Both, BlindOnly, ContextOnly, Divergence}, bucket)
 }
 
+// Categories are those that the finders are asked to choose from. They are few, so that one defect gets the same one each time.
+var Categories = []string{"correctness", "security", "performance", "conduct"}
+
 // samePlace is how many lines apart two passes' claims may be to count as one, when the verifier has not said.
 const samePlace = 2
 
