@@ -13,7 +13,7 @@ async (limit) => {
   window[seen] ??= innerHeight;
   while (window[seen] < Math.min(page.scrollHeight, limit)) {
     await jump(window[seen]);
-    window[seen] += innerHeight;
+    window[seen] += Math.max(innerHeight, 200);
   }
   if (scrollY > 0 && limit > innerHeight) await jump(0);
 
