@@ -84,6 +84,7 @@ func openPullRequest(t *testing.T) *pullRequest {
 	w.Program("../source/scripts/build", fmt.Sprintf("#!/bin/sh\nmkdir \"$1\" && ln -s '%s'/* \"$1\"\n", repotest.Bin(t)))
 	w.Program("../bin/go", fmt.Sprintf("#!/bin/sh\nln -s '%s'\"/reviewdog-${2#github.com/reviewdog/reviewdog/cmd/reviewdog@v}/reviewdog\" \"$GOBIN\"\n", filepath.Dir(filepath.Dir(reviewdog))))
 	w.Program("../bin/npm", "#!/bin/sh\n")
+	w.Program("../bin/node", "#!/bin/sh\n")
 	commit := w.Sh("cd ../source && git init -q && git add -A && git commit -qm source && git rev-parse HEAD")
 
 	p := &pullRequest{World: w, context: map[string]string{
