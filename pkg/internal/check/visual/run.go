@@ -132,7 +132,7 @@ func (r *run) judge(ctx context.Context) *Report {
 	r.prepare(ctx)
 	var calls []*review.Call
 	for _, t := range r.trials {
-		if t.State == "" {
+		if t.State == "" || t.Unchanged {
 			calls = append(calls, slices.Concat(t.calls...)...)
 		}
 	}

@@ -65,6 +65,13 @@ func (r *run) prepareOne(ctx context.Context, b *browser, t *trial, listed []str
 		touched := t.Touched
 		*t.Result = *last.Result
 		t.pair, t.Touched, t.Unchanged = p, touched, true
+		if r.relay != "" && last.Relay == r.relay {
+			// The answers are read again, though not scored, as a relayed run takes its id from them.
+			t.round = last
+			if r.question(t) != nil {
+				t.calls = nil
+			}
+		}
 		return nil
 	case sameReference(open) && open.Files == now && r.relay != "" && open.Relay == r.relay:
 		t.round = open
