@@ -275,6 +275,7 @@ func TestTheWorkflowCommentsOnTheRightLines(t *testing.T) {
 		repotest.Contains(t, all, parts...)
 		repotest.Contains(t, prose, "!@", "!{{")
 	}
+	log = regexp.MustCompile(`(line=\d+),(file=[^:]+)`).ReplaceAllString(log, "$2,$1") // reviewdog gives them in either order
 	repotest.Contains(t, log, "::error file=gone.py,line=1", "Nothing checks x.", "::error file=caller.py,line=2", "!It never stops.")
 	repotest.Contains(t, p.Read("../summary"), "Nothing checks x.", "It passes no user.", "It now runs twice.")
 }
