@@ -4,6 +4,7 @@ import (
 	"os"
 
 	"blind-review/pkg/internal/host"
+	"blind-review/pkg/internal/host/caller"
 	"blind-review/pkg/internal/host/claudecode"
 	"blind-review/pkg/internal/turn"
 )
@@ -26,5 +27,5 @@ func fromBackground(session *turn.Session, reply host.Reply) int {
 
 // tellHeld tells the user what background reviews have had to say since the last time.
 func tellHeld(session *turn.Session) {
-	claudecode.WriteLines(os.Stdout, session.TakeHeld())
+	caller.WriteLines(os.Stdout, session.TakeHeld())
 }

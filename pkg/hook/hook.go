@@ -4,13 +4,14 @@ package hook
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"os"
 	"time"
 
 	"blind-review/pkg/internal/base/proc"
 	"blind-review/pkg/internal/host"
-	"blind-review/pkg/internal/host/claudecode"
+	"blind-review/pkg/internal/host/caller"
 )
 
 // handle runs a hook under a time limit that is inside the host's own, and turns a panic into an error.
@@ -24,7 +25,11 @@ func handle(limit time.Duration, hook func(context.Context, host.Event) error) (
 			err = fmt.Errorf("internal error: %v", r)
 		}
 	}()
-	e, err := claudecode.ReadEvent(os.Stdin)
+	e, err := caller.ReadEvent(os.Stdin)
+	if unknown, ok := errors.AsType[caller.UnknownError](err); ok {
+		unknown.TellOnce(os.Stdout)
+		return nil
+	}
 	if err != nil {
 		return err
 	}
@@ -41,11 +46,14 @@ func logFailure(err error) int {
 	return 0
 }
 
-// Baseline handles UserPromptSubmit, and PreToolUse for a command.
+// Baseline handles UserPromptSubmit, and PreToolUse for a command or a patch.
 func Baseline() int {
 	return logFailure(handle(25*time.Second, func(ctx context.Context, e host.Event) error {
 		if e.Tool.Name != "" {
-			return e.Session().BeforeCommand(ctx, e.Place(), e.Command())
+			return beforeTool(ctx, e)
+		}
+		if e.Subagent {
+			return nil
 		}
 		defer tellHeld(e.Session()) // afterwards, as Begin may take over another session's lines
 		return e.Session().Begin(ctx, promptOf(e))

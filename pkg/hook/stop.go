@@ -9,7 +9,7 @@ import (
 
 	"blind-review/pkg/internal/config"
 	"blind-review/pkg/internal/host"
-	"blind-review/pkg/internal/host/claudecode"
+	"blind-review/pkg/internal/host/caller"
 	"blind-review/pkg/internal/turn"
 )
 
@@ -21,7 +21,13 @@ func Stop(args []string) int {
 	var session *turn.Session
 	acts := !background // input that cannot be read is reported in line
 	err := handle(880*time.Second, func(ctx context.Context, e host.Event) error {
+		if e.Subagent || background && e.InLineOnly {
+			return nil
+		}
 		session = e.Session()
+		if err := session.RecordUnheard(ctx, e.Place()); err != nil {
+			return err
+		}
 		if session.Idle(e.TasksLeft) && !owesReply(session) {
 			if !background { // the background hook may run after the next prompt has begun
 				session.MarkStopped()
@@ -31,7 +37,7 @@ func Stop(args []string) int {
 		}
 		logFailure(session.NoteSettingsAfterTools(e.Place()))
 		_, settings, _ := session.Settings(e.Place()) // the review reports bad settings, if there is anything to review
-		acts = settings.Mode != config.Off && background == settings.Mode.InBackground(e.Attended)
+		acts = settings.Mode != config.Off && background == e.InBackground(settings.Mode)
 		if !acts {
 			if !background {
 				tellHeld(session)
@@ -63,7 +69,7 @@ func Stop(args []string) int {
 	} else if session != nil {
 		reply.Headline = strings.TrimSpace(strings.Join(append(session.TakeHeld(), reply.Headline), " "))
 	}
-	claudecode.WriteReply(os.Stdout, reply)
+	caller.WriteReply(os.Stdout, reply)
 	return 0
 }
 

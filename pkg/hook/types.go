@@ -20,7 +20,7 @@ func Types() int {
 	var session *turn.Session
 	err := handle(880*time.Second, func(ctx context.Context, e host.Event) error {
 		root, settings, _ := e.Session().Settings(e.Place())
-		if settings.TypesOn != "edit" || settings.Mode == config.Off || e.Tool.Kind != host.EditsFile {
+		if settings.TypesOn != "edit" || settings.Mode == config.Off || e.Tool.Kind != host.EditsFile || e.InLineOnly {
 			return nil
 		}
 		session = e.Session()

@@ -3,6 +3,7 @@ package hook
 import (
 	"blind-review/pkg/internal/change"
 	"blind-review/pkg/internal/host"
+	"blind-review/pkg/internal/host/caller"
 	"blind-review/pkg/internal/host/claudecode"
 	"blind-review/pkg/internal/turn"
 )
@@ -11,7 +12,7 @@ func promptOf(e host.Event) turn.Prompt {
 	return turn.Prompt{
 		Place: e.Place(), ID: e.PromptID, Notification: e.Notification,
 		Text:        claudecode.UsersWords(e.Prompt),
-		LastClosing: func() string { return claudecode.LastClosing(e.Transcript) },
+		LastClosing: func() string { return caller.LastClosing(e) },
 	}
 }
 

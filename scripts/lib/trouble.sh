@@ -12,7 +12,12 @@ quote() {
 }
 
 tell_user() {
-	printf '{"systemMessage":%s}\n' "$(quote "$1")"
+	# Copilot CLI shows a progress line, and no systemMessage.
+	if [ "${COPILOT_PLUGIN_ROOT-}" = "$root" ]; then
+		printf '{"type":"progress","message":%s}\n' "$(quote "$1")"
+	else
+		printf '{"systemMessage":%s}\n' "$(quote "$1")"
+	fi
 }
 
 # tell_agent TEXT answers the slash command, which shows TEXT as its report.
@@ -67,9 +72,9 @@ start_build() {
 	elif build_running; then
 		why="its executables are still being built. Reviews start by themselves in a few minutes."
 	elif [ -e "$built.failed" ] && [ "$event" != start ]; then
-		why="its build failed. See $built.failed, fix the cause, then restart Claude Code to try again."
+		why="its build failed. See $built.failed, fix the cause, then restart the agent to try again."
 	elif ! why=$(sh "$root/scripts/build" --check 2>&1); then
-		why="$why Then restart Claude Code."
+		why="$why Then restart the agent."
 	elif ! { mkdir -p "$data/bin" && touch "$built.log"; } 2>/dev/null; then
 		why="it cannot write to $data. Check that folder's permissions and free space."
 	else

@@ -2,6 +2,7 @@ package app
 
 import (
 	"context"
+	"fmt"
 
 	"blind-review/pkg/internal/config"
 	"blind-review/pkg/internal/reviewer"
@@ -18,6 +19,11 @@ var reviewers = map[string]func(s *config.Config, out string) (reviewer.Reviewer
 	"command": command.New,
 	"openai":  openai.New,
 	"relay":   relay.New,
+
+	config.NoReviewer: func(*config.Config, string) (reviewer.Reviewer, error) {
+		return nil, reviewer.Standing(fmt.Errorf("your code goes to no reviewer until you choose one; run `blind-review config set reviewer NAME`, "+
+			`or set "reviewer" in %s, where NAME is claude, codex or openai`, config.UserFile()))
+	},
 }
 
 // Reviewer returns the one that the settings name. The relay keeps its files in out.

@@ -15,7 +15,7 @@ import (
 	"blind-review/pkg/internal/base/inert"
 	"blind-review/pkg/internal/change"
 	"blind-review/pkg/internal/config"
-	"blind-review/pkg/internal/host/claudecode"
+	"blind-review/pkg/internal/host/caller"
 	"blind-review/pkg/internal/turn"
 )
 
@@ -155,7 +155,7 @@ func (a *App) edited(ctx context.Context, o *configOptions, name string, err err
 // tellSession lets a running session know of an edit. The user's own, by the slash command, holds at once.
 // They are told of one that their agent made.
 func (a *App) tellSession(ctx context.Context, o *configOptions) error {
-	id := claudecode.SessionID()
+	id := caller.SessionID()
 	if id == "" {
 		return nil
 	}

@@ -10,13 +10,13 @@ import (
 	"strings"
 
 	"blind-review/pkg/internal/base/store"
+	"blind-review/pkg/internal/host/caller"
 
 	"github.com/spf13/cobra"
 
 	"blind-review/pkg/internal/app"
 	"blind-review/pkg/internal/change"
 	"blind-review/pkg/internal/config"
-	"blind-review/pkg/internal/host/claudecode"
 	"blind-review/pkg/internal/ledger"
 	"blind-review/pkg/internal/ledger/hippo"
 	"blind-review/pkg/internal/report"
@@ -75,7 +75,7 @@ func (o *reviewOptions) loadWithSettings(c *cobra.Command, args []string, flagFa
 // newJob is a review of work in the user's session. It makes sure of the out folder before any money is spent, and
 // keeps that folder's files out of the change: those of any run, and any that a check owns.
 func newJob(work *change.Change, s *config.Config, out string, jobs int, owns ...func(name string) bool) (app.Job, error) {
-	job := app.Job{Change: work, Settings: s, Session: claudecode.SessionID(), Out: out, Jobs: jobs}
+	job := app.Job{Change: work, Settings: s, Session: caller.SessionID(), Out: out, Jobs: jobs}
 	if out == "" {
 		return job, nil
 	}

@@ -17,6 +17,7 @@ import (
 	"blind-review/pkg/internal/base/store"
 	"blind-review/pkg/internal/config"
 	"blind-review/pkg/internal/host"
+	"blind-review/pkg/internal/host/caller"
 	"blind-review/pkg/internal/host/claudecode"
 )
 
@@ -26,7 +27,7 @@ func (a *App) hookCommand(name string, run func(context.Context, host.Event) err
 		if os.Getenv(proc.Nested) != "" {
 			return nil
 		}
-		e, err := claudecode.ReadEvent(a.In)
+		e, err := caller.ReadEvent(a.In)
 		if err != nil {
 			return exit(failed, err)
 		}

@@ -17,7 +17,7 @@ import (
 	"blind-review/pkg/internal/base/lines"
 	"blind-review/pkg/internal/change"
 	"blind-review/pkg/internal/host"
-	"blind-review/pkg/internal/host/claudecode"
+	"blind-review/pkg/internal/host/caller"
 	"blind-review/pkg/internal/ledger"
 	"blind-review/pkg/internal/ledger/agenteval"
 	"blind-review/pkg/internal/turn"
@@ -70,7 +70,7 @@ func (a *App) mark(ctx context.Context, id, typed string, o markOptions) error {
 	}
 	verdict := f.Decide(status)
 	verdict.Note = o.note
-	session := claudecode.SessionID()
+	session := caller.SessionID()
 	if session != "" && !a.chat { // only the user can type the slash command
 		verdict.By = agenteval.ByAgent
 	}

@@ -40,6 +40,9 @@ func (m Mode) InBackground(attended bool) bool {
 // Inherit, as model or effort, takes the agent's own.
 const Inherit = "inherit"
 
+// NoReviewer is the reviewer under a host that none of ours shares a vendor with, until the user has chosen one.
+const NoReviewer = "none"
+
 // Config is the settings in force.
 type Config struct {
 	Mode             Mode

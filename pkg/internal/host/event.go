@@ -5,6 +5,7 @@ package host
 import (
 	"time"
 
+	"blind-review/pkg/internal/config"
 	"blind-review/pkg/internal/turn"
 )
 
@@ -17,6 +18,10 @@ type Event struct {
 	Attended  bool   // a person is at the session, which goes on after the turn
 	Model     string // the agent's own, if known
 	Effort    string // likewise
+
+	Reviewer   string // who reviews unless the user has chosen; empty for the default of the settings
+	InLineOnly bool   // the host waits for every hook, so none can wake the agent
+	Subagent   bool   // a prompt or a Stop is that of a subagent, and part of the user's turn
 
 	PromptID     string
 	Prompt       string
@@ -44,6 +49,9 @@ func (e Event) Place() turn.Place {
 	return turn.Place{Project: e.Project, Cwd: e.Cwd, HostPID: e.HostPID}
 }
 
+// InBackground reports whether the review at the end of this turn is one that nobody waits for.
+func (e Event) InBackground(m config.Mode) bool { return !e.InLineOnly && m.InBackground(e.Attended) }
+
 // Command is the use of a tool that may write anywhere.
 func (e Event) Command() turn.Command {
 	return turn.Command{ID: e.Tool.ID, Cwd: e.Cwd, Line: e.Tool.Command, Took: e.Tool.Duration, Detached: e.Tool.Detached}
@@ -56,6 +64,7 @@ type ToolKind int
 const (
 	WritesAnywhere ToolKind = iota // a shell, or any tool that is not known to do less
 	EditsFile                      // writes Tool.Path and nothing else
+	Patches                        // writes, moves or deletes Tool.Paths, even if it then fails
 	ReadsOnly
 )
 
@@ -75,4 +84,7 @@ type Tool struct {
 	Detached bool         // for WritesAnywhere: what it started goes on in the background
 	Path     string       // for EditsFile: cleaned, and joined to Event.Cwd if it was relative
 	Before   turn.Version // for EditsFile: what the file held
+	Paths    []string     // for Patches: each as Path is
+
+	MayEndUnheard bool // the host may run no hook at its end
 }

@@ -6,12 +6,29 @@ import (
 	"io"
 	"strings"
 	"time"
+
+	"github.com/tidwall/gjson"
 )
 
 const (
 	maxInput  = 64 << 20
 	inputWait = 3 * time.Second
 )
+
+// ErrNotAnObject is the error for input that has ended without being a JSON object.
+var ErrNotAnObject = errors.New("the hook's input is not a JSON object")
+
+// Input is the top-level members of a hook's input.
+type Input map[string]gjson.Result
+
+// Fields walks the input once: a Write's holds the whole file twice, and each lookup by path would scan it again.
+func Fields(data []byte) Input {
+	in := Input{}
+	for key, value := range gjson.ParseBytes(data).ForEach {
+		in[key.Str] = value
+	}
+	return in
+}
 
 // ReadInput reads a hook's input, which is one JSON object. It does not wait for r to be closed.
 func ReadInput(r io.Reader) ([]byte, error) {
@@ -50,7 +67,7 @@ func readObject(r io.Reader) ([]byte, error) {
 			}
 		}
 		if err != nil {
-			return nil, errors.New("the hook's input is not a JSON object")
+			return nil, ErrNotAnObject
 		}
 	}
 }

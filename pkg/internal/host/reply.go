@@ -1,7 +1,9 @@
 package host
 
 import (
+	"encoding/json"
 	"fmt"
+	"io"
 	"strings"
 	"unicode"
 	"unicode/utf8"
@@ -52,4 +54,27 @@ func sentence(text string) string {
 		return text
 	}
 	return text + "."
+}
+
+// Output is the answer that every host reads from a hook.
+type Output struct {
+	Decision string `json:"decision,omitempty"`
+	Reason   string `json:"reason,omitempty"`        // for the agent
+	Message  string `json:"systemMessage,omitempty"` // for the user
+}
+
+// WriteOutput writes an Output, unless there is neither a block nor a message.
+func WriteOutput(stdout io.Writer, block, message string) {
+	o := Output{Reason: block, Message: message}
+	if block != "" {
+		o.Decision = "block"
+	}
+	if o != (Output{}) {
+		_ = json.NewEncoder(stdout).Encode(o) // there is nowhere left to report a failure
+	}
+}
+
+// WithoutSlash rewords advice for a host that does not have the slash command.
+func WithoutSlash(text string) string {
+	return strings.NewReplacer("`/blind-review`", "`blind-review review`", "`/blind-review ", "`blind-review ", " /blind-review ", " blind-review ").Replace(text)
 }

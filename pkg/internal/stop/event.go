@@ -12,6 +12,19 @@ import (
 	"blind-review/pkg/internal/review"
 )
 
+// fitHost gives the settings the host's default reviewer, and leaves them nothing that needs a background hook if it has none.
+func fitHost(c *config.Config, e host.Event) {
+	if e.Reviewer != "" && c.Origin["reviewer"] == "" {
+		c.Reviewer = e.Reviewer
+	}
+	if e.InLineOnly {
+		c.TypesOn = "stop"
+	}
+	if e.Reviewer == "" || e.Reviewer == c.Reviewer { // another vendor does not know the agent's model
+		inherit(c, e)
+	}
+}
+
 // inherit gives the settings that say "inherit" the agent's own model and effort.
 func inherit(c *config.Config, e host.Event) {
 	c.AgentModel = e.Model
@@ -27,8 +40,8 @@ func relayFolder(e host.Event) string { return store.Path("relay", store.Key(e.S
 
 // job is the review of a change that the event set off.
 func job(e host.Event, c *change.Change, settings *config.Config) app.Job {
-	inherit(settings, e)
-	return app.Job{Change: c, Settings: settings, Session: e.SessionID, Out: relayFolder(e), Background: settings.Mode.InBackground(e.Attended)}
+	fitHost(settings, e)
+	return app.Job{Change: c, Settings: settings, Session: e.SessionID, Out: relayFolder(e), Background: e.InBackground(settings.Mode)}
 }
 
 // record logs a review. A hook never waits for hippo.

@@ -84,6 +84,6 @@ func hasLatest(w *turn.Work) bool { return len(w.Latest.Files) > 0 }
 
 func (t *turnEnd) sidecar() bool { return t.settings.Mode == config.Sidecar }
 
-func (t *turnEnd) background() bool { return t.settings.Mode.InBackground(t.event.Attended) }
+func (t *turnEnd) background() bool { return t.event.InBackground(t.settings.Mode) }
 
 func (t *turnEnd) saveReported() { _ = t.session.SetReported(t.reported) } // at worst a finding is repeated

@@ -178,3 +178,13 @@ func appendTo(f *os.File, data []byte) error {
 	}
 	return err
 }
+
+// FirstTime makes an empty file at path, and reports whether there was none. If it cannot be made, each time is the first.
+func FirstTime(path string) bool {
+	_ = os.MkdirAll(filepath.Dir(path), 0o700)
+	f, err := os.OpenFile(path, os.O_CREATE|os.O_EXCL, 0o600)
+	if err == nil {
+		_ = f.Close()
+	}
+	return !errors.Is(err, fs.ErrExist)
+}

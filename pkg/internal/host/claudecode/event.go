@@ -2,10 +2,7 @@ package claudecode
 
 import (
 	"cmp"
-	"errors"
-	"io"
 	"os"
-	"path/filepath"
 	"slices"
 	"strconv"
 	"strings"
@@ -25,20 +22,8 @@ var (
 	}
 )
 
-// ReadEvent reads a hook's input, and completes it from the hook's environment.
-func ReadEvent(r io.Reader) (host.Event, error) {
-	data, err := host.ReadInput(r)
-	if err != nil {
-		return host.Event{}, err
-	}
-	// One walk: a Write's input holds the whole file twice, and each lookup by path would scan it again.
-	in := fields{}
-	for key, value := range gjson.ParseBytes(data).ForEach {
-		in[key.Str] = value
-	}
-	if in["session_id"].Str == "" {
-		return host.Event{}, errors.New("the hook's input has no session_id")
-	}
+// Event translates a hook's input.
+func Event(in host.Input) host.Event {
 	project, prompt := os.Getenv("CLAUDE_PROJECT_DIR"), in["prompt"].Str
 	cwd := cmp.Or(in["cwd"].Str, project, ".")
 	pid, _ := strconv.Atoi(os.Getenv("CLAUDE_PID"))
@@ -55,19 +40,15 @@ func ReadEvent(r io.Reader) (host.Event, error) {
 		Notification: strings.HasPrefix(strings.TrimSpace(prompt), "<task-notification>"),
 		Closing:      in["last_assistant_message"].Str,
 		Transcript:   in["transcript_path"].Str,
-		Tool:         in.tool(cwd),
+		Tool:         tool(in, cwd),
 		AfterBlock:   in["stop_hook_active"].Bool(),
 		Planning:     in["permission_mode"].Str == "plan",
 		TasksLeft:    len(in["background_tasks"].Array()) > 0,
 		SlashArgs:    in["command_args"].Str,
-		Raw:          data,
-	}, nil
+	}
 }
 
-// fields are the top-level members of a hook's input.
-type fields map[string]gjson.Result
-
-func (in fields) tool(cwd string) host.Tool {
+func tool(in host.Input, cwd string) host.Tool {
 	t := host.Tool{
 		ID:       in["tool_use_id"].Str,
 		Name:     in["tool_name"].Str,
@@ -84,15 +65,12 @@ func (in fields) tool(cwd string) host.Tool {
 		t.Kind, t.Command = host.WritesAnywhere, input.Get("command").Str
 		t.Detached = t.Name == "Monitor" || input.Get("run_in_background").Bool() || in["tool_response"].Get("backgroundTaskId").Exists()
 		if t.Command != "" && (t.Name == "Bash" || t.Name == "PowerShell") {
-			t.Shell, t.Output = true, in.shellOutput()
+			t.Shell, t.Output = true, shellOutput(in)
 			t.Interrupted = in["is_interrupt"].Bool() || in["tool_response"].Get("interrupted").Bool()
 		}
 		return t
 	}
-	if !filepath.IsAbs(path) {
-		path = filepath.Join(cwd, path)
-	}
-	t.Kind, t.Path, t.Before = host.EditsFile, filepath.Clean(path), original(in["tool_response"])
+	t.Kind, t.Path, t.Before = host.EditsFile, host.Resolve(cwd, path), original(in["tool_response"])
 	return t
 }
 

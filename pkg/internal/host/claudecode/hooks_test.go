@@ -10,7 +10,7 @@ import (
 	"time"
 
 	"blind-review/pkg/internal/host"
-	"blind-review/pkg/internal/host/claudecode"
+	"blind-review/pkg/internal/host/caller"
 	"blind-review/pkg/internal/turn"
 )
 
@@ -43,7 +43,7 @@ func TestReadEvent(t *testing.T) {
 	} {
 		input := `{"session_id":"s",` + members + "}"
 		want.SessionID, want.Project, want.Cwd, want.Attended, want.Raw = "s", "/app", "/app", true, []byte(input)
-		got, err := claudecode.ReadEvent(strings.NewReader(input))
+		got, err := caller.ReadEvent(strings.NewReader(input))
 		if err != nil || !reflect.DeepEqual(got, want) {
 			t.Errorf("%s:\n got %+v, %v\nwant %+v", input, got, err, want)
 		}
@@ -57,7 +57,7 @@ func BenchmarkReadEventOfALargeWrite(b *testing.B) {
 		"tool_response": map[string]string{"type": "update", "content": file, "originalFile": file},
 	})
 	for b.Loop() {
-		if _, err := claudecode.ReadEvent(bytes.NewReader(input)); err != nil {
+		if _, err := caller.ReadEvent(bytes.NewReader(input)); err != nil {
 			b.Fatal(err)
 		}
 	}
@@ -68,14 +68,14 @@ func FuzzReadEvent(f *testing.F) {
 		f.Add([]byte(seed))
 	}
 	f.Fuzz(func(t *testing.T, input []byte) {
-		e, err := claudecode.ReadEvent(bytes.NewReader(input))
+		e, err := caller.ReadEvent(bytes.NewReader(input))
 		if err != nil {
 			return
 		}
 		if json.Unmarshal(e.Raw, new(map[string]json.RawMessage)) != nil || strings.Contains(e.Session().Path(), "..") {
 			t.Fatalf("accepted %q, with state in %s", input, e.Session().Path())
 		}
-		slow, err := claudecode.ReadEvent(iotest.OneByteReader(bytes.NewReader(input)))
+		slow, err := caller.ReadEvent(iotest.OneByteReader(bytes.NewReader(input)))
 		if err != nil || slow.SessionID != e.SessionID {
 			t.Fatalf("%q reads otherwise a byte at a time: %v", input, err)
 		}
@@ -83,7 +83,7 @@ func FuzzReadEvent(f *testing.F) {
 }
 
 func TestEndlessNestingIsRefused(t *testing.T) {
-	if _, err := claudecode.ReadEvent(strings.NewReader(`{"session_id":"s","a":` + strings.Repeat("[", 16<<20) + "}")); err == nil {
+	if _, err := caller.ReadEvent(strings.NewReader(`{"session_id":"s","a":` + strings.Repeat("[", 16<<20) + "}")); err == nil {
 		t.Error("accepted")
 	}
 }
@@ -96,7 +96,7 @@ func TestWriteReply(t *testing.T) {
 		`{"systemMessage":"sidecar: logged. One thing."}`: {Headline: "sidecar: logged", Notes: []string{"one thing."}},
 	} {
 		var out strings.Builder
-		claudecode.WriteReply(&out, reply)
+		caller.WriteReply(&out, reply)
 		if got := strings.TrimSpace(out.String()); got != want {
 			t.Errorf("got %s, want %s", got, want)
 		}
@@ -111,8 +111,8 @@ func FuzzAReplyIsOneLineOfText(f *testing.F) {
 		r.Tell("%s", first)
 		r.Tell("%s", second)
 		var out bytes.Buffer
-		claudecode.WriteReply(&out, r)
-		var back claudecode.Output
+		caller.WriteReply(&out, r)
+		var back host.Output
 		err := json.Unmarshal(out.Bytes(), &back)
 		if err != nil || back.Message != r.Line() || strings.ContainsAny(back.Message, "\n\r\x1b\u2028") {
 			t.Fatalf("%q became %q: %v", r.Line(), back.Message, err)

@@ -9,31 +9,9 @@ import (
 	"blind-review/pkg/internal/host"
 )
 
-// Output is what Claude Code reads from a hook.
-type Output struct {
-	Decision string `json:"decision,omitempty"`
-	Reason   string `json:"reason,omitempty"`        // for the agent
-	Message  string `json:"systemMessage,omitempty"` // for the user
-}
-
-func (o Output) write(w io.Writer) {
-	if o != (Output{}) {
-		_ = json.NewEncoder(w).Encode(o) // there is nowhere left to report a failure
-	}
-}
-
-// WriteReply answers a hook's event, if the reply says anything.
-func WriteReply(stdout io.Writer, r host.Reply) {
-	o := Output{Reason: r.Block, Message: r.Line()}
-	if r.Block != "" {
-		o.Decision = "block"
-	}
-	o.write(stdout)
-}
-
-// WriteLines answers a hook's event with lines for the user, if there are any.
-func WriteLines(stdout io.Writer, lines []string) {
-	Output{Message: strings.Join(lines, "\n")}.write(stdout)
+// Write gives Claude Code a block, and lines for the user. Either may be empty.
+func Write(stdout io.Writer, block string, lines []string) {
+	host.WriteOutput(stdout, block, strings.Join(lines, "\n"))
 }
 
 // WriteWake gives the agent the block of a background hook, which Claude Code takes from standard error.

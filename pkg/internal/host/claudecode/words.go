@@ -1,12 +1,10 @@
 package claudecode
 
 import (
-	"io"
-	"os"
 	"slices"
 	"strings"
 
-	"github.com/tidwall/gjson"
+	"blind-review/pkg/internal/host"
 )
 
 // notTyped open text that reaches UserPromptSubmit from a task, another agent or a hook.
@@ -32,9 +30,8 @@ func UsersWords(prompt string) string {
 func LastClosing(transcript string) string {
 	var parts []string
 	var id string
-	for _, line := range slices.Backward(strings.Split(fileEnd(transcript, 4<<20), "\n")) {
-		record := gjson.Parse(line)
-		if !strings.HasPrefix(line, "{") || record.Get("type").Str != "assistant" || record.Get("isSidechain").Bool() {
+	for record := range host.LatestRecords(transcript) {
+		if record.Get("type").Str != "assistant" || record.Get("isSidechain").Bool() {
 			continue
 		}
 		message := record.Get("message") // each of its blocks has a record
@@ -56,29 +53,14 @@ func LastClosing(transcript string) string {
 	return strings.Join(parts, "\n")
 }
 
-// fileEnd is the last n bytes of a regular file, and empty for anything else.
-func fileEnd(path string, n int64) string {
-	info, err := os.Stat(path)
-	if err != nil || !info.Mode().IsRegular() {
-		return ""
-	}
-	f, err := os.Open(path)
-	if err != nil {
-		return ""
-	}
-	defer f.Close()
-	data, _ := io.ReadAll(io.NewSectionReader(f, max(0, info.Size()-n), n))
-	return string(data)
-}
-
 // shellOutput is what a shell printed, as far as the host tells a hook.
-func (in fields) shellOutput() string {
+func shellOutput(in host.Input) string {
 	if in["error"].Exists() {
 		return in["error"].Str
 	}
 	response := in["tool_response"]
 	if path := response.Get("persistedOutputPath").Str; path != "" { // stdout is then only the start
-		return fileEnd(path, 64<<10)
+		return host.FileEnd(path, 64<<10)
 	}
 	return strings.TrimSpace(response.Get("stdout").Str + "\n" + response.Get("stderr").Str)
 }

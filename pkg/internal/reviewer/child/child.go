@@ -97,7 +97,9 @@ func (c Program) converse(cmd *exec.Cmd, cancel context.CancelCauseFunc) error {
 // DescribesSession picks the variables that name the repo, or would carry the agent's settings into a reviewer.
 func DescribesSession(variable string) bool {
 	name, _, _ := strings.Cut(variable, "=")
-	return claudecode.IsSessionVariable(name) || slices.Contains([]string{"OLDPWD", "GIT_DIR", "GIT_WORK_TREE"}, name)
+	return claudecode.IsSessionVariable(name) || slices.Contains([]string{
+		"OLDPWD", "GIT_DIR", "GIT_WORK_TREE", "PLUGIN_ROOT", "PLUGIN_DATA", "COPILOT_PROJECT_DIR", "COPILOT_PLUGIN_ROOT", "COPILOT_PLUGIN_DATA", "COPILOT_HOOK_DIR",
+	}, name)
 }
 
 // emptyDir is where a reviewer without tools starts. The CLI tells the model its working folder, so

@@ -8,7 +8,7 @@ import (
 	"path/filepath"
 	"strings"
 
-	"blind-review/pkg/internal/host/claudecode"
+	"blind-review/pkg/internal/host"
 )
 
 // Agent plays a Claude Code session against the real hook executables.
@@ -78,7 +78,7 @@ func (a *Agent) Bash(script string) {
 }
 
 // Stop ends the turn, and returns the in-line hook's reply.
-func (a *Agent) Stop(fields ...Fields) (reply claudecode.Output) {
+func (a *Agent) Stop(fields ...Fields) (reply host.Output) {
 	a.T.Helper()
 	if out := a.Must(a.Hook("stop", fields...)); out != "" {
 		if err := json.Unmarshal([]byte(out), &reply); err != nil {

@@ -1,0 +1,54 @@
+package turn
+
+import (
+	"context"
+	"errors"
+	"os"
+	"time"
+
+	"blind-review/pkg/internal/base/store"
+)
+
+// expected is a tool that has begun, under a host that may never report its end.
+type expected struct {
+	Cwd   string
+	Paths []string // all that it can write; none for a command
+}
+
+// Expect records that such a tool is about to start. It may write these paths or, given none, anywhere.
+func (s *Session) Expect(ctx context.Context, id, cwd string, paths []string) error {
+	return s.record(ctx, func() error { return store.WriteJSON(s.Path("expected", store.Key(id)), expected{cwd, paths}) })
+}
+
+// Heard records that the tool's end was reported after all. It returns how long ago it began, or zero if that is not known.
+func (s *Session) Heard(id string) time.Duration {
+	path := s.Path("expected", store.Key(id))
+	info, err := os.Stat(path)
+	if err != nil {
+		return 0
+	}
+	_ = os.Remove(path) // at worst the tool is taken to have run until the turn's end
+	return time.Since(info.ModTime())
+}
+
+// RecordUnheard puts on the trail each tool whose end has not been reported, as if it had ended now.
+func (s *Session) RecordUnheard(ctx context.Context, at Place) error {
+	var errs []error
+	entries, _ := os.ReadDir(s.Path("expected"))
+	for _, entry := range entries {
+		path := s.Path("expected", entry.Name())
+		var tool expected
+		_ = store.ReadJSON(path, &tool) // a damaged one may have written anywhere
+		if len(tool.Paths) == 0 {
+			errs = append(errs, s.Ran(ctx, Command{Cwd: tool.Cwd, Detached: true}))
+		}
+		began := changedAt(path).Add(-clockTick)
+		for _, file := range tool.Paths {
+			if changedAt(file).After(began) {
+				errs = append(errs, s.Edited(ctx, at, file, Version{}))
+			}
+		}
+		errs = append(errs, os.Remove(path))
+	}
+	return errors.Join(errs...)
+}
