@@ -6,6 +6,7 @@ import (
 	"os"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/tidwall/gjson"
 )
@@ -17,6 +18,16 @@ func LatestRecords(transcript string) iter.Seq[gjson.Result] {
 			if strings.HasPrefix(line, "{") && !yield(gjson.Parse(line)) {
 				return
 			}
+		}
+	}
+}
+
+// AwaitRecord gives a host a moment to write the record that holds text: it may start a hook before its transcript has caught up.
+func AwaitRecord(transcript, text string) {
+	for deadline := time.Now().Add(3 * time.Second); time.Now().Before(deadline); time.Sleep(10 * time.Millisecond) {
+		end := FileEnd(transcript, 4<<20)
+		if end == "" || strings.Contains(end, text) {
+			return
 		}
 	}
 }

@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"blind-review/pkg/internal/base/store"
+	"blind-review/pkg/internal/change"
 )
 
 // expected is a tool that has begun, under a host that may never report its end.
@@ -31,7 +32,7 @@ func (s *Session) Heard(id string) time.Duration {
 	return time.Since(info.ModTime())
 }
 
-// RecordUnheard puts on the trail each tool whose end has not been reported, as if it had ended now.
+// RecordUnheard puts on the trail each tool whose end has not been reported. A command is taken to have run until now.
 func (s *Session) RecordUnheard(ctx context.Context, at Place) error {
 	var errs []error
 	entries, _ := os.ReadDir(s.Path("expected"))
@@ -44,8 +45,9 @@ func (s *Session) RecordUnheard(ctx context.Context, at Place) error {
 		}
 		began := changedAt(path).Add(-clockTick)
 		for _, file := range tool.Paths {
-			if changedAt(file).After(began) {
+			if written := changedAt(file); written.After(began) {
 				errs = append(errs, s.Edited(ctx, at, file, Version{}))
+				_ = os.Chtimes(s.Path("trail", store.Key(change.Real(file))+".after"), written, written) // else it seems to follow every command
 			}
 		}
 		errs = append(errs, os.Remove(path))

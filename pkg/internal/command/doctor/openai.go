@@ -17,8 +17,8 @@ func (e *exam) openai(s *config.Config) {
 	if err == nil {
 		err = server.Check(ctx)
 	}
-	key := "the key in " + openai.KeyVariable
-	if os.Getenv(openai.KeyVariable) == "" {
+	key := "the key in " + openai.KeyVariable()
+	if os.Getenv(openai.KeyVariable()) == "" {
 		key = "no key"
 	}
 	switch {

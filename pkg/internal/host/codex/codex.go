@@ -65,6 +65,7 @@ func tool(in host.Input, e host.Event) host.Tool {
 
 // exitStatus is that of a command which has ended. Only the transcript has it.
 func exitStatus(transcript, id string) gjson.Result {
+	host.AwaitRecord(transcript, `"id":"`+id+`"`)
 	for record := range host.LatestRecords(transcript) {
 		if strings.Contains(record.Raw, id) && record.Get("payload.item.id").Str == id {
 			return record.Get("payload.item.exit_code")

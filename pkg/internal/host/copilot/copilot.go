@@ -5,6 +5,7 @@ package copilot
 import (
 	"cmp"
 	"encoding/json"
+	"fmt"
 	"io"
 	"os"
 	"path/filepath"
@@ -48,8 +49,10 @@ func Event(in host.Input) host.Event {
 	case e.Subagent:
 		_ = store.Write(mainSessionFile(in["session_id"].Str), []byte(e.SessionID)) // for its own subagents, which name only their parent
 	case in["prompt"].Exists():
+		awaitEvent(e.Transcript, in)
 		e.Notification = strings.HasPrefix(e.Prompt, "<system_notification>") || isHooksReason(e.Transcript, e.Prompt)
 	case in["hook_event_name"].Str == "Stop":
+		awaitEvent(e.Transcript, in)
 		e.Closing = LastClosing(e.Transcript)
 	}
 	return e
@@ -68,6 +71,11 @@ func mainSession(agent string) string {
 func transcriptOf(session string) string {
 	home := cmp.Or(os.Getenv("COPILOT_HOME"), filepath.Join(store.Home(), ".copilot"))
 	return filepath.Join(home, "session-state", filepath.Base(session), "events.jsonl")
+}
+
+// awaitEvent waits for the transcript's record of this event, which has the same time.
+func awaitEvent(transcript string, in host.Input) {
+	host.AwaitRecord(transcript, fmt.Sprintf(`"timestamp":%d`, in["timestamp"].Time().UnixMilli()))
 }
 
 func tool(in host.Input, cwd string) host.Tool {

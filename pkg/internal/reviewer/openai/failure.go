@@ -99,7 +99,7 @@ func (s *Server) explain(f failure) error {
 	const chooseModel = "choose another with `blind-review config set model NAME`"
 	switch f.cause() {
 	case badKey:
-		return reviewer.Standing(fmt.Errorf("%s refused the key, or needs one; set %s to a key that it accepts", s.url, KeyVariable))
+		return reviewer.Standing(fmt.Errorf("%s refused the key, or needs one; set %s to a key that it accepts", s.url, KeyVariable()))
 	case noCredit:
 		return reviewer.Standing(fmt.Errorf("the account at %s is out of credit (%s); add some, or use another key", s.url, f.said))
 	case rateLimit:

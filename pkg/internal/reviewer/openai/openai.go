@@ -15,11 +15,18 @@ import (
 	api "github.com/sashabaranov/go-openai"
 
 	"blind-review/pkg/internal/config"
+	"blind-review/pkg/internal/host/copilot"
 	"blind-review/pkg/internal/reviewer"
 )
 
-// KeyVariable holds the API key. A local server may need none.
-const KeyVariable = "OPENAI_API_KEY"
+// KeyVariable names the variable that holds the API key. A local server may need none.
+func KeyVariable() string {
+	const own = "BLIND_REVIEW_OPENAI_KEY"
+	if os.Getenv(own) != "" || copilot.RanHook() { // Copilot CLI keeps OPENAI_API_KEY from hooks
+		return own
+	}
+	return "OPENAI_API_KEY"
+}
 
 // retries is how often a request is sent again while the server is busy.
 const retries = 2
@@ -46,12 +53,12 @@ func New(s *config.Config, _ string) (reviewer.Reviewer, error) {
 
 // Open returns the server that the settings name. It sends nothing.
 func Open(s *config.Config) (*Server, error) {
-	key, defaults := strings.TrimSpace(os.Getenv(KeyVariable)), config.Default()
+	key, defaults := strings.TrimSpace(os.Getenv(KeyVariable())), config.Default()
 	switch {
 	case s.Model == config.Inherit || s.Model == defaults.Model && s.Origin["model"] == "":
 		return nil, reviewer.Standing(errors.New("the openai reviewer has no model; name one of the server's with `blind-review config set model NAME`"))
 	case key == "" && s.BaseURL == defaults.BaseURL:
-		return nil, reviewer.Standing(errors.New("the openai reviewer has no key; set " + KeyVariable + ", or name another server with `blind-review config set base_url URL`"))
+		return nil, reviewer.Standing(errors.New("the openai reviewer has no key; set " + KeyVariable() + ", or name another server with `blind-review config set base_url URL`"))
 	}
 	settings := api.DefaultConfig(key)
 	settings.BaseURL = s.BaseURL

@@ -57,7 +57,7 @@ func serve(t *testing.T, reply func(n int, body gjson.Result) (status int, text 
 
 func (a *fakeAPI) ask(t *testing.T, r reviewer.Request) (reviewer.Answer, error) {
 	t.Helper()
-	t.Setenv(KeyVariable, key)
+	t.Setenv(KeyVariable(), key)
 	s := config.Default()
 	s.Model, s.BaseURL = "small", a.URL+"/v1"
 	server, err := Open(s)
@@ -114,9 +114,9 @@ func TestAReviewFromTheCommandLine(t *testing.T) {
 	w.Must(w.CLI("config", "set", "base_url", a.URL+"/v1/"))
 	repotest.Contains(t, w.CLI("doctor").Stdout, "has no model", "config set model")
 	w.Must(w.CLI("config", "set", "model", "org/small:7b"))
-	w.Set(KeyVariable + "=wrong-key")
+	w.Set(KeyVariable() + "=wrong-key")
 	repotest.Contains(t, w.CLI("doctor").Stdout, "refused the key", "!wrong-key")
-	w.Set(KeyVariable + "=" + key)
+	w.Set(KeyVariable() + "=" + key)
 	repotest.Contains(t, w.CLI("doctor").Stdout, "org/small:7b at "+a.URL+"/v1, with the key in OPENAI_API_KEY", "may not set base_url")
 	repotest.Contains(t, w.CLI("review").Stdout, "a.py:1", "The list is empty.")
 	w.Must(w.CLI("config", "set", "model", "other"))
@@ -230,7 +230,7 @@ func TestFailuresNameTheirFix(t *testing.T) {
 }
 
 func TestTheHostedAPIIsNotAskedWithoutAKey(t *testing.T) {
-	t.Setenv(KeyVariable, "")
+	t.Setenv(KeyVariable(), "")
 	s := config.Default()
 	s.Model = "small"
 	_, err := Open(s)
