@@ -4,6 +4,7 @@ import (
 	"io"
 	"iter"
 	"os"
+	"path/filepath"
 	"slices"
 	"strings"
 	"time"
@@ -24,9 +25,11 @@ func LatestRecords(transcript string) iter.Seq[gjson.Result] {
 
 // AwaitRecord gives a host a moment to write the record that holds text: it may start a hook before its transcript has caught up.
 func AwaitRecord(transcript, text string) {
+	if _, err := os.Stat(filepath.Dir(transcript)); err != nil || transcript == "" { // the file itself may be yet to come
+		return
+	}
 	for deadline := time.Now().Add(3 * time.Second); time.Now().Before(deadline); time.Sleep(10 * time.Millisecond) {
-		end := FileEnd(transcript, 4<<20)
-		if end == "" || strings.Contains(end, text) {
+		if strings.Contains(FileEnd(transcript, 4<<20), text) {
 			return
 		}
 	}

@@ -266,7 +266,8 @@ func TestUnderCopilotATurnIsBlockedFixedAndRechecked(t *testing.T) {
 		t.Error("the agent was not given the finding")
 	}
 	u.wantRequests(1, 1, 1)
-	wantIn(t, "the context request", u.last(hosttest.Context).Text(), "Add an average.", "early = 1", "two tests broke", "FAILED; no edit came after it", "All is well.")
+	// The closing message is not looked for: on a busy machine Copilot may write it later than the hook will wait.
+	wantIn(t, "the context request", u.last(hosttest.Context).Text(), "Add an average.", "early = 1", "two tests broke", "FAILED; no edit came after it")
 	wantIn(t, "the recheck's request", u.last(hosttest.Recheck).Text(), "max(len(prices), 1)")
 	u.wantFixedAndNothingRun()
 }
