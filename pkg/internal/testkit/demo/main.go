@@ -8,7 +8,7 @@
 //
 // In scripts/replay/testdata, base is the repo before the turn; change and fix
 // are the files that the agent writes before and after the review; and answers
-// holds what a real model said, as each reviewer, about that change.
+// holds what a real model said, as each reviewer, about that change and its fix.
 package main
 
 import (
@@ -25,9 +25,9 @@ import (
 )
 
 const (
-	prompt   = "Add two endpoints: one to list an account's invoices, one to download an invoice's PDF."
-	firstTry = "I added /invoices and /download."
-	mended   = "The review is right: clean_name lets \"../\" through. read_pdf now serves only files in the account's own folder."
+	prompt   = "Add two endpoints: one to list an account's invoices, 50 to a page, and one to download an invoice's PDF."
+	firstTry = "All done: /invoices lists them 50 to a page, and /download serves the PDF."
+	mended   = "The review is right. read_pdf now serves only files in the account's own folder, and /invoices has its pages."
 )
 
 func main() {

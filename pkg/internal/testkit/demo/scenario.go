@@ -32,7 +32,7 @@ func (s *scenario) script() hosttest.Script {
 	script := hosttest.Script{
 		hosttest.Agent: hosttest.Steps(write(s.change), hosttest.Say(firstTry), write(s.fix), hosttest.Say(mended)),
 	}
-	for _, role := range []hosttest.Role{hosttest.Blind, hosttest.Context, hosttest.Verify} {
+	for _, role := range []hosttest.Role{hosttest.Blind, hosttest.Context, hosttest.Verify, hosttest.Divergence, hosttest.Recheck} {
 		script[role] = hosttest.Steps(hosttest.Answer(json.RawMessage(s.answer(role))))
 	}
 	return script

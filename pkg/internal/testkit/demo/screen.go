@@ -90,8 +90,8 @@ func (s *screen) review() {
 		role  hosttest.Role
 		title string
 	}{
-		{hosttest.Blind, "Blind reviewer (comments removed, no tools)"},
-		{hosttest.Context, "Context reviewer (comments kept, can read the repo)"},
+		{hosttest.Blind, "Blind reviewer (all the code, none of the words)"},
+		{hosttest.Context, "Context reviewer (the code, its comments, your request and the agent's message)"},
 	} {
 		s.turnTo(pass.title)
 		findings := gjson.Get(s.story.answer(pass.role), "findings").Array()
