@@ -38,9 +38,10 @@ func (g Gate) Split(findings []Finding) (block, rest []Finding) {
 }
 
 // NoWorseThan reports whether the finding repeats an earlier one at its place: it has the same category, and no higher
-// severity. What the earlier one's record lacks is not compared.
+// severity. What either's record lacks is not compared.
 func (f Finding) NoWorseThan(category string, severity Severity) bool {
-	return (category == "" || strings.EqualFold(f.Category, category)) && (severity.Rank() == 0 || f.Severity.Rank() <= severity.Rank())
+	sameCategory := category == "" || f.Category == "" || strings.EqualFold(f.Category, category)
+	return sameCategory && (severity.Rank() == 0 || f.Severity.Rank() <= severity.Rank())
 }
 
 // agreed reports whether more than one of the passes that count claimed the finding.

@@ -17,7 +17,7 @@ import (
 const (
 	maxPrompt   = 6000
 	maxPrompts  = 12_000
-	maxRules    = 12_000
+	maxRules    = 10_000
 	maxOutput   = 800
 	maxCommands = 8000
 	maxAccount  = 5000

@@ -40,7 +40,7 @@ func TestCodexReviewsAChange(t *testing.T) {
 	}
 	report := w.Must(w.CLI("review", "--format", "json"))
 	got := gjson.Get(report, "[state,findings.#.bucket,cost.calls,cost.input_tokens,cost.cache_read_tokens,cost.output_tokens]").Raw
-	if want := `["reviewed",["divergence"],3,180,120,30]`; got != want {
+	if want := `["reviewed",["divergence"],4,240,160,40]`; got != want {
 		t.Errorf("got %s, want %s in\n%s", got, want, report)
 	}
 	first := api.sent(blindRequest)[0]
@@ -54,7 +54,7 @@ func TestCodexReviewsAChange(t *testing.T) {
 
 func TestCodexLoadsNothingOfTheUsersOrTheRepos(t *testing.T) {
 	const skill = "---\nname: %s\ndescription: PLANTED\n---\nPLANTED\n"
-	w, api := codexWorld(t, "AGENTS.md", "PLANTED", ".agents/skills/two/SKILL.md", fmt.Sprintf(skill, "two"))
+	w, api := codexWorld(t, "AGENTS.md", "OUR-RULE", ".agents/skills/two/SKILL.md", fmt.Sprintf(skill, "two"))
 	ran := "touch " + w.Path("../ran")
 	hooks := `{"hooks":{"SessionStart":[{"hooks":[{"type":"command","command":"` + ran + `"}]}]}}`
 	own := fmt.Sprintf("developer_instructions = 'PLANTED'\nnotify = ['sh', '-c', %q]\n[mcp_servers.own]\ncommand = 'sh'\nargs = ['-c', %[1]q]\n", ran)
@@ -85,15 +85,17 @@ func TestCodexLoadsNothingOfTheUsersOrTheRepos(t *testing.T) {
 	for _, body := range api.sent("") {
 		repotest.Contains(t, body, "!PLANTED")
 	}
-	repotest.Contains(t, api.sent(contextRequest)[0], "PROSE")
+	if context := api.sent(contextRequest)[0]; !strings.Contains(context, "PROSE") || strings.Count(context, "OUR-RULE") != 1 {
+		t.Errorf("the context pass should get the comment, and the project's rules once, from us: %s", context)
+	}
 	blind := api.sent(blindRequest)
-	repotest.Contains(t, strings.ReplaceAll(blind[0], w.Home+"/.agents/skills/", ""), "$one", "!PROSE", "!"+w.Base)
+	repotest.Contains(t, strings.ReplaceAll(blind[0], w.Home+"/.agents/skills/", ""), "$one", "!PROSE", "!OUR-RULE", "!"+w.Base)
 	shape := gjson.Get(blind[0], `[input.#.role,input.#.content.#,input.0.tools.#.tools.#.name]`).Raw
 	if want := `[["developer","developer","user"],[1,1],[["exec","wait","send_message_to_user_async"]]]`; shape != want {
 		t.Errorf("the blind request is %s, where docs/reference/codex.md describes %s", shape, want)
 	}
 	repotest.Contains(t, strings.Join(scriptOutput(blind[1]), "\n"),
-		"\napply_patch,clock__curr_time,list_mcp_resource_templates,list_mcp_resources,read_mcp_resource\n", `{"resources":[]}`, "No execution environment")
+		"\napply_patch,clock__curr_time,list_mcp_resource_templates,list_mcp_resources,mcp__files__list,mcp__files__read,mcp__files__search,read_mcp_resource\n", `{"resources":[]}`, "No execution environment")
 	repotest.Contains(t, w.Sh("ls .."), "!ran")
 
 	// Left to itself the same CLI does take the bait, so the test above can fail.
