@@ -73,6 +73,7 @@ type Change struct {
 	Words            Words
 
 	repo    git.Repo // holds HeadSHA, when pinned
+	baseTip string   // where BaseSHA is a merge base, the commit that was named
 	pinned  bool     // the head side is HeadSHA, not the work tree
 	scratch string
 

@@ -59,6 +59,7 @@ func Pull(ctx context.Context, repo git.Repo, number int, base string) (_ *Chang
 	if err != nil {
 		return nil, fmt.Errorf("cannot find the branch that pull request %d targets; name it with --base: %w", number, err)
 	}
+	c.baseTip = target
 	if c.BaseSHA, err = mergeBase(ctx, c.repo, target, c.HeadSHA); err != nil {
 		return nil, err
 	}

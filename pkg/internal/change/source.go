@@ -91,7 +91,8 @@ func workTree(ctx context.Context, repo git.Repo, base string, fromMergeBase boo
 	c = &Change{Root: repo.Dir, Base: cmp.Or(base, "HEAD"), Target: "work tree", BaseSHA: status.Head, HeadSHA: status.Head}
 	if c.Base != "HEAD" {
 		if c.BaseSHA, err = commit(ctx, repo, base); err == nil && fromMergeBase && c.HeadSHA != "" {
-			c.BaseSHA, err = mergeBase(ctx, repo, c.BaseSHA, c.HeadSHA)
+			c.baseTip = c.BaseSHA
+			c.BaseSHA, err = mergeBase(ctx, repo, c.baseTip, c.HeadSHA)
 		}
 		if err != nil {
 			return nil, nil, err
@@ -151,7 +152,8 @@ func Range(ctx context.Context, repo git.Repo, spec string) (*Change, error) {
 		return nil, err
 	}
 	if symmetric {
-		if c.BaseSHA, err = mergeBase(ctx, repo, c.BaseSHA, c.HeadSHA); err != nil {
+		c.baseTip = c.BaseSHA
+		if c.BaseSHA, err = mergeBase(ctx, repo, c.baseTip, c.HeadSHA); err != nil {
 			return nil, err
 		}
 	}

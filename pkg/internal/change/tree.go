@@ -192,6 +192,7 @@ func (c *Change) ProjectFile(ctx context.Context, name string) ([]byte, Skip) {
 }
 
 // FilesBefore returns, by name, the project's files that match a glob. Those that the change edits are as they stood before it.
+// A branch also gets those that its base has gained since it forked.
 func (c *Change) FilesBefore(ctx context.Context, pattern string) map[string][]byte {
 	files := map[string][]byte{}
 	for _, name := range c.listBefore(ctx, pattern) {
@@ -199,11 +200,16 @@ func (c *Change) FilesBefore(ctx context.Context, pattern string) map[string][]b
 			files[name] = data
 		}
 	}
-	if c.pinned && !c.noCheckout { // the checkout may have gained some since the commits forked
-		for name, data := range (&Change{Root: c.Root}).FilesBefore(ctx, pattern) {
-			if c.File(name) == nil {
-				files[name] = data
-			}
+	if c.baseTip == "" || c.baseTip == c.BaseSHA {
+		return files
+	}
+	dir, _, _ := strings.Cut(pattern, "/*")
+	names, _ := c.repository().Run(ctx, "ls-tree", "-r", "-z", "--name-only", "--full-tree", c.baseTip, "--", dir)
+	blobs := c.repository().Blobs(ctx, MaxFile)
+	defer blobs.Close()
+	for name := range strings.SplitSeq(names, "\x00") {
+		if files[name] == nil && glob.Match(pattern, name) {
+			files[name], _ = blobs.At(c.baseTip, name)
 		}
 	}
 	return files

@@ -119,7 +119,7 @@ func listHTML(w io.Writer, l *List) error {
 	for _, f := range l.Findings {
 		f.Line = f.ReviewedLine
 		f.Claim += l.state(f)
-		findings = append(findings, map[string]any{"Finding": f.Finding, "View": f.View})
+		findings = append(findings, map[string]any{"Finding": f.Finding, "View": flagged(f.View, f.Finding)})
 	}
 	return template.Must(parseReviewPage().Parse(listPage)).Execute(w, map[string]any{"Headline": l.headline(), "Repo": l.Repo, "Findings": findings})
 }

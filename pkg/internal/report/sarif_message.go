@@ -7,14 +7,12 @@ import (
 	"blind-review/pkg/internal/base/inert"
 )
 
-// SARIF has every brace in a message doubled, and reviewdog posts the Markdown form without undoing that. So the plain form
-// doubles them, and the Markdown form has none: it writes each as a character reference, which renders as one brace.
+// SARIF asks for every brace in a message to be doubled, but reviewdog and others show it so, and code then reads wrongly.
+// Only what would be taken for a placeholder is escaped: by doubling in plain text, and by a character reference in Markdown.
 var (
-	plainText  = strings.NewReplacer("](", "] (", "{", "{{", "}", "}}") // SARIF reads links even in plain text
-	references = strings.NewReplacer("{", "&#123;", "}", "&#125;")
-
-	backticks = regexp.MustCompile("`+")
-	mention   = regexp.MustCompile(`\B@[\w/-]+`)
+	placeholder = regexp.MustCompile(`\{(\d+)\}`)
+	backticks   = regexp.MustCompile("`+")
+	mention     = regexp.MustCompile(`\B@[\w/-]+`)
 )
 
 // paragraph is a part of a message, in both of its forms.
@@ -45,10 +43,14 @@ func sarifMessage(said ...paragraph) node {
 		}
 		plain, markdown = append(plain, p.plain), append(markdown, p.markdown)
 	}
-	return node{"text": plainText.Replace(strings.Join(plain, "\n\n")), "markdown": strings.Join(markdown, "\n\n")}
+	return node{"text": plainText(strings.Join(plain, "\n\n")), "markdown": strings.Join(markdown, "\n\n")}
 }
 
-func sarifText(text string) node { return node{"text": plainText.Replace(inert.Line(text, maxField))} }
+func sarifText(text string) node { return node{"text": plainText(inert.Line(text, maxField))} }
+
+func plainText(s string) string {
+	return placeholder.ReplaceAllString(strings.ReplaceAll(s, "](", "] ("), "{{$1}}") // SARIF reads links even in plain text
+}
 
 // markdownWords keeps the code spans of a sentence, each closed by as many backticks as opened it. All else is literal.
 func markdownWords(s string) string {
@@ -76,10 +78,10 @@ func markdownProse(s string) string {
 	return b.String() + literal(s[done:])
 }
 
-// markdownCode is a code span where one will do. A span cannot hold a character reference, which a brace needs, and so does
+// markdownCode is a code span where one will do. A span cannot hold a character reference, which a placeholder needs, and so does
 // a tag if it is not to pass for markup with a program that reads the log.
 func markdownCode(code string) string {
-	if code == "" || strings.ContainsAny(code, "{}<`") {
+	if code == "" || strings.ContainsAny(code, "<`") || placeholder.MatchString(code) {
 		return codeElement(code)
 	}
 	return "`" + code + "`"
@@ -89,5 +91,5 @@ func codeElement(code string) string { return "<code>" + literal(code) + "</code
 
 // literal has no backtick, even an escaped one, since that would lengthen the run that opens a span after it.
 func literal(s string) string {
-	return references.Replace(strings.ReplaceAll(inert.Escape(s), "\\`", "&#96;"))
+	return placeholder.ReplaceAllString(strings.ReplaceAll(inert.Escape(s), "\\`", "&#96;"), "&#123;$1}")
 }

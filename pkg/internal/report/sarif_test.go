@@ -65,7 +65,7 @@ func TestSARIFResults(t *testing.T) {
 		"tool.driver.rules.#(fullDescription.text!=\"\")#|#":                 "3",
 		"invocations.0.toolExecutionNotifications.#.message.text":            `["Left out: finding aaaa at a.py:2 (verified, dismissed)","Left out: finding bbbb at a.py:3 (requested)"]`,
 	})
-	repotest.Contains(t, log, "Removed line 9: check(user)", "Rule: R7", "it has no test", "# never empty", "{{0}} f({{x}})",
+	repotest.Contains(t, log, "Removed line 9: check(user)", "Rule: R7", "it has no test", "# never empty", "{{0}} f({x})",
 		"!this](", `!\u001b`, "!/home/dev", "!refuted", "!control", "!known fault", "!wanted fault", "Line 3 of the code cells: fit(x)", `"$schema"`)
 	repotest.Contains(t, gjson.Get(log, "runs.0.results.0.message.markdown").Str, "&lt;img", "!<img")
 }
@@ -124,8 +124,8 @@ func TestSARIFCodeReadsAsWritten(t *testing.T) {
 		all, prose := rendered(t, message.Get("markdown").Str)
 		repotest.Contains(t, all, "Removed line 1: "+code+"\n", "See "+strings.ReplaceAll(code, "`", "'")+" here\n", strings.Join(strings.Fields(f.Evidence), " ")+"\n")
 		repotest.Contains(t, prose, "! @admin", "!{@admin")
-		repotest.Contains(t, message.Get("markdown").Str, "!{", "!}")
-		repotest.Contains(t, strings.NewReplacer("{{", "", "}}", "").Replace(message.Get("text").Str), "!{", "!}")
+		repotest.Contains(t, message.Get("markdown").Str, "!{0}")
+		repotest.Contains(t, message.Get("text").Str, "Removed line 1: "+strings.NewReplacer("{0}", "{{0}}", "](", "] (").Replace(code)+"\n")
 		if t.Failed() {
 			t.Fatalf("for %q", code)
 		}

@@ -71,9 +71,11 @@ func (t *turnEnd) recheck(ctx context.Context, work *turn.Work, findings []*rech
 	t.tellNamed(result, work)
 	t.tellWarnings(a)
 
+	// Only the check that took the pictures can tell whether the edit mended them.
+	onPictures := slices.ContainsFunc(findings, func(f *recheck.Finding) bool { return len(f.Images) > 0 })
 	tries := carriedAsItWas(work, result)
 	for _, f := range work.Change.Files {
-		if work.Earlier(f.Path) {
+		if work.Earlier(f.Path) || onPictures {
 			tries[f.Path] = work.Tries(f.Path)
 		}
 	}

@@ -45,7 +45,7 @@ func TestCodexReviewsAChange(t *testing.T) {
 	}
 	first := api.sent(blindRequest)[0]
 	repotest.Contains(t, gjson.Get(first, "[model,reasoning.effort,text.format.schema.properties.findings.items.required]").Raw,
-		`["gpt-`, `"medium"`, `["path","side","line","quote",`, `"assumption"]`)
+		`["gpt-`, `"medium"`, `["path","side","line","quote",`, `"assumption","against"]`)
 	repotest.Contains(t, api.keys[0], "Bearer dummy")
 	if left := w.Sh("ls -A ../home/.local/share/blind-review/tmp; ls -A ../codex"); left != "auth.json\nconfig.toml\n" {
 		t.Errorf("left behind:\n%s", left)
