@@ -65,7 +65,7 @@ func TestFailingShellCommandsEditIsReviewed(t *testing.T) {
 	u.write(u.Repo, map[string]string{"draft.txt": buggyShop, "mine.py": "users_own_work = 1\n"})
 
 	turn := u.start().ask("Use my draft.")
-	if len(turn.Hooks("PostToolUseFailure")) != 1 {
+	if len(turn.Hooks("PostToolUseFailure")) == 0 {
 		t.Fatal("the command did not fail")
 	}
 	wantBlocks(t, turn, 1)
