@@ -19,8 +19,10 @@ func TestDemoBlocksOnTheLieAndNotOnTheTrueComment(t *testing.T) {
 
 	before, rest, _ := strings.Cut(string(out), "tells the agent")
 	reason, after, _ := strings.Cut(rest, "\nAgent\n")
-	wantIn(t, "the start", before, "This is a replay", "def read_pdf", "refuted")
-	wantIn(t, "the reason", reason, "ledger/files.py", "params.clean_name has already rejected")
-	wantNotIn(t, "the reason", reason, "store.py")
-	wantIn(t, "the rest", after, "os.path.realpath")
+	wantIn(t, "the start", before, "This is a replay", "def read_pdf", "All done")
+	wantIn(t, "the reason", reason, "ledger/files.py", "params.clean_name has already rejected", `You said: "/invoices lists them 50 to a page"`)
+	wantNotIn(t, "the reason", reason, "params.sort_order only ever")
+	wantIn(t, "the demo", string(out), "the code does not bear out what the agent said")
+	wantIn(t, "the rest", after, "os.path.realpath", "the agent fixed")
+	wantNotIn(t, "the rest", after, "still open")
 }
