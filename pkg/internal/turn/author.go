@@ -30,6 +30,8 @@ func (c *comparison) lastWriter(p string, head []byte) authorship {
 		return authorship{}
 	case !late && (tr.ranAt(written) || !present || c.isOld(p)): // a removal, a move and an archive leave no true time
 		return authorship{}
+	case !late && tr.movedTo(abs, head, written):
+		return authorship{}
 	case edited && !tr.endedBetween(e.last, written):
 		return authorship{true, e.after, tr.background || !e.after.Known}
 	case !edited && !tr.endedBetween(time.Time{}, written) && (present || len(tr.runs) == 0): // no command had run yet

@@ -77,7 +77,8 @@ func (c *comparison) run(ctx context.Context) (files []pendingFile, err error) {
 
 // withoutUnignored drops the files that look new only because a change to .gitignore stopped hiding them.
 func (c *comparison) withoutUnignored(files []pendingFile) []pendingFile {
-	if c.old.Head == c.now.Head && !slices.ContainsFunc(files, func(f pendingFile) bool { return filepath.Base(f.Path) == ".gitignore" }) {
+	rulesEdited := slices.ContainsFunc(files, func(f pendingFile) bool { return filepath.Base(f.Path) == ".gitignore" })
+	if c.old.Head == c.now.Head && !rulesEdited {
 		return files
 	}
 	removed := map[string]bool{} // a renamed file keeps its time too
@@ -88,7 +89,8 @@ func (c *comparison) withoutUnignored(files []pendingFile) []pendingFile {
 	}
 	return slices.DeleteFunc(files, func(f pendingFile) bool {
 		_, edited := c.edits[f.Path]
-		return f.Base == nil && f.Head != nil && !edited && !f.Elsewhere && !removed[string(f.Head)] && c.isOld(f.Path)
+		_, committed := slices.BinarySearch(c.history.paths, f.Path)
+		return f.Base == nil && f.Head != nil && !edited && !f.Elsewhere && !removed[string(f.Head)] && c.isOld(f.Path) && (rulesEdited || !committed)
 	})
 }
 

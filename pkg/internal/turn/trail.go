@@ -151,6 +151,21 @@ func (t *trail) mentions(path string) bool {
 	return slices.ContainsFunc(t.runs, func(r run) bool { return slices.Contains(r.Names, sum) })
 }
 
+// movedTo reports whether a file is what an edit tool wrote under another name before a command ran. A move keeps
+// a file's time, which is then that of no command.
+func (t *trail) movedTo(abs string, content []byte, written time.Time) bool {
+	for from, e := range t.edits {
+		if from == abs || e.last.After(t.lastRun) {
+			continue
+		}
+		same := len(content) > 0 && bytes.Equal(e.after.Data, content)
+		if same || written.Sub(e.last).Abs() < hookDelay && !exists(from) && (t.mentions(abs) || filepath.Base(from) == filepath.Base(abs)) {
+			return true
+		}
+	}
+	return false
+}
+
 // ranAt reports whether a command may have been running at that moment.
 func (t *trail) ranAt(when time.Time) bool { return t.ranBetween(when, when) }
 
