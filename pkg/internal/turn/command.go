@@ -57,9 +57,15 @@ func (s *Session) BeforeCommand(ctx context.Context, at Place, c Command) error 
 				return err
 			}
 		}
+		if c.ID != "" {
+			_ = store.Write(s.beganFile(c), nil) // without it the start is worked out from the end
+		}
 		return errors.Join(s.extendSnapshot(ctx, st.Root, c), os.WriteFile(s.Path("command"), nil, 0o600))
 	})
 }
+
+// beganFile names the file whose time is that of the hook before the command.
+func (s *Session) beganFile(c Command) string { return s.Path("began", store.Key(c.ID)) }
 
 // resume moves the snapshot up to now, under the same settings.
 func (s *Session) resume(ctx context.Context, st state) error {
@@ -123,9 +129,14 @@ func (s *Session) Ran(ctx context.Context, c Command) error {
 	case c.Took > 0:
 		r.Earliest = r.Started.Add(-hookDelay)
 	}
+	// The hook before it bounds its start, though a wait for permission may lie between the two.
+	if began := time.Unix(0, stamp(s.beganFile(c)).Time).Add(-clockTick); c.Took > 0 && began.After(r.Earliest) && began.Before(r.Started) {
+		r.Earliest = began
+	}
 	r.readWords(c.words())
 	return s.record(ctx, func() error {
 		s.remove("command")
+		_ = os.Remove(s.beganFile(c))
 		return s.appendRun(r)
 	})
 }

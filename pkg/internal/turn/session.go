@@ -110,7 +110,7 @@ func (s *Session) saveSnapshot(ctx context.Context, root string) error {
 }
 
 // dropSnapshot removes the snapshot, and what is of use only beside it.
-func (s *Session) dropSnapshot() { s.remove("snapshot", "left", "foreign", "command") }
+func (s *Session) dropSnapshot() { s.remove("snapshot", "left", "foreign", "command", "began") }
 
 // Idle reports whether a Stop would find nothing to collect or review. Most turns end so, and it loads no settings.
 func (s *Session) Idle(tasksLeft bool) bool {

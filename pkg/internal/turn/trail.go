@@ -167,7 +167,12 @@ func (t *trail) movedTo(abs string, content []byte, written time.Time) bool {
 }
 
 // ranAt reports whether a command may have been running at that moment.
-func (t *trail) ranAt(when time.Time) bool { return t.ranBetween(when, when) }
+func (t *trail) ranAt(when time.Time) bool {
+	if when.Nanosecond() == 0 { // from a file system that rounds times down, by up to two seconds
+		return t.ranBetween(when, when.Add(2*time.Second))
+	}
+	return t.ranBetween(when, when)
+}
 
 // ranBetween reports whether a command may have been running at any time between the two.
 func (t *trail) ranBetween(from, to time.Time) bool {
