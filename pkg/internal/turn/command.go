@@ -220,12 +220,23 @@ func (r *run) readWords(words []string) {
 			continue
 		}
 		switch next := words[i+1 : min(i+5, len(words))]; {
-		case word == "--squash" || word == "cherry-pick":
+		case word == "cherry-pick":
+			picked := words[i+1 : min(i+25, len(words))]
+			if end := slices.Index(picked, "git"); end >= 0 {
+				picked = picked[:end]
+			}
+			r.Applied = append(append(r.Applied, "FETCH_HEAD"), picked...)
+		case word == "--squash":
 			r.Applied = append(append(r.Applied, "FETCH_HEAD", words[i-1]), next...)
 		case word == "stash":
 			r.Applied = append(r.Applied, stashRef)
 		case word == "--" && slices.Contains(words[max(0, i-4):i], "checkout"):
 			r.Restored = append(r.Restored, words[i-1])
+		case word == "checkout" && len(next) > 1 && !strings.HasPrefix(next[0], "-") && exists(filepath.Join(r.Cwd, next[1])):
+			r.Restored = append(r.Restored, next[0])
+		case word == "show" && len(next) > 1 && strings.Contains(next[0], ":") && exists(filepath.Join(r.Cwd, next[1])): // into a file
+			rev, _, _ := strings.Cut(next[0], ":")
+			r.Restored = append(r.Restored, rev)
 		case len(next) > 0 && (word == "--source" || word == "-s" && slices.Contains(words[:i], "restore")):
 			r.Restored = append(r.Restored, next[0])
 		}

@@ -237,7 +237,8 @@ func (h *history) addApplied(ctx context.Context, repo git.Repo, old, now *tree,
 	}
 	slices.Sort(restored)
 	for _, rev := range slices.Compact(restored) {
-		if id := repo.Commit(ctx, rev); id != "" && id != old.Head && !h.holdsOwn(ctx, id) {
+		// To go back to an earlier commit of this branch is to undo later work, and that is the agent's doing.
+		if id := repo.Commit(ctx, rev); id != "" && repo.MergeBase(ctx, old.Head, id) != id && !h.holdsOwn(ctx, id) {
 			h.addMerge(ctx, repo, old.Head, id)
 			h.restored = append(h.restored, id)
 		}
