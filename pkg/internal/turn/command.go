@@ -190,6 +190,7 @@ func (c Command) checkouts() (tops []string) {
 	const most = 4
 	here := change.RootOf(c.Cwd)
 	for _, word := range c.words() {
+		word = os.ExpandEnv(word)
 		if rest, ok := strings.CutPrefix(word, "~/"); ok {
 			word = filepath.Join(store.Home(), rest)
 		}
