@@ -54,7 +54,8 @@ func (e Event) InBackground(m config.Mode) bool { return !e.InLineOnly && m.InBa
 
 // Command is the use of a tool that may write anywhere.
 func (e Event) Command() turn.Command {
-	return turn.Command{ID: e.Tool.ID, Cwd: e.Cwd, Line: e.Tool.Command, Took: e.Tool.Duration, Detached: e.Tool.Detached}
+	t := e.Tool
+	return turn.Command{ID: t.ID, Cwd: e.Cwd, Line: t.Command, Took: t.Duration, Detached: t.Detached, Unlisted: t.Detached && t.MayEndUnheard}
 }
 
 // ToolKind says what a tool can do to files.

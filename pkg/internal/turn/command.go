@@ -22,6 +22,7 @@ type Command struct {
 	Line     string
 	Took     time.Duration // zero if it is not known
 	Detached bool          // what it started goes on in the background
+	Unlisted bool          // and the host will not say at a Stop whether that is still running
 }
 
 // run is what is kept of a Command. Its line is not, as that may hold secrets.
@@ -32,6 +33,7 @@ type run struct {
 	Started   time.Time
 	Ended     time.Time `json:",omitzero"`
 	Detached  bool      `json:",omitempty"`
+	Unlisted  bool      `json:",omitempty"`
 	Names     []uint32  // checksums of the file names it may have mentioned
 	Checkouts []string  `json:",omitempty"` // other than its own, that it gave a path into
 	Applied   []string  `json:"Brought"`    // revisions whose content it may have applied to the work tree without moving HEAD to them
@@ -122,7 +124,8 @@ func (t *trail) mayHaveReached(dir string, since time.Time) bool {
 // Ran records that a command has ended. It starts no git.
 func (s *Session) Ran(ctx context.Context, c Command) error {
 	now := time.Now()
-	r := run{ID: c.ID, Cwd: c.Cwd, Started: now.Add(-c.Took), Ended: now, Detached: c.Detached || c.forks(), Checkouts: c.checkouts()}
+	r := run{ID: c.ID, Cwd: c.Cwd, Started: now.Add(-c.Took), Ended: now, Detached: c.Detached || forks(c.Line), Checkouts: c.checkouts()}
+	r.Unlisted = c.Unlisted || c.leavesProcess()
 	switch {
 	case !exists(s.Path("running")): // the snapshot may be older than edits of the user's, so little is left to chance
 		r.Earliest = r.Started.Add(-hookDelay / 5)
@@ -180,9 +183,32 @@ func (c Command) words() []string {
 }
 
 // forks reports whether the line may put a process in the background.
-func (c Command) forks() bool {
-	line := strings.NewReplacer("&&", "", ">&", "", "&>", "", "|&", "").Replace(c.Line)
+func forks(line string) bool {
+	line = strings.NewReplacer("&&", "", ">&", "", "&>", "", "|&", "").Replace(line)
 	return strings.HasSuffix(line, "&") || strings.Contains(line, "&\n") || strings.Contains(line, "& ") || strings.Contains(line, "&)")
+}
+
+// leavesProcess reports whether the line itself, and not text that it quotes, forks a process that it does not see to its end.
+func (c Command) leavesProcess() bool {
+	line := c.Line
+	if start, document, found := strings.Cut(line, "<<"); found {
+		line = start + document[max(0, strings.LastIndexByte(document, '\n')):]
+	}
+	var bare strings.Builder
+	var quote rune
+	for _, r := range line {
+		switch {
+		case r == quote:
+			quote = 0
+		case quote != 0:
+		case r == '"' || r == '\'':
+			quote = r
+		default:
+			bare.WriteRune(r)
+		}
+	}
+	words := Command{Line: bare.String()}.words()
+	return forks(bare.String()) && !slices.Contains(words, "wait") && !slices.Contains(words, "kill")
 }
 
 // checkouts are those that the line gives a path into, other than the one that it runs in.

@@ -134,6 +134,7 @@ func (s *Session) Stop(ctx context.Context, at Place, tasksLeft bool) error {
 	defer unlock()
 	st := s.state(at)
 	if s.mayHaveWritten(st) {
+		tasksLeft = tasksLeft || s.leftUnlisted() // nothing will say when it ends, so it is watched for until the next Stop
 		st.TasksLeft = st.TasksLeft || tasksLeft
 		err = s.collect(ctx, &st, false)
 	}

@@ -69,6 +69,14 @@ func (s *Session) appendRun(r run) error {
 
 func (s *Session) hasTrail() bool { return exists(s.Path("trail")) }
 
+// leftUnlisted reports whether a command on the trail left a process running that the host does not list.
+func (s *Session) leftUnlisted() bool {
+	var t trail
+	data, _ := os.ReadFile(s.Path("trail", "runs")) // there is none if no command ran
+	t.addRuns(data, time.Time{})
+	return slices.ContainsFunc(t.runs, func(r run) bool { return r.Unlisted })
+}
+
 // trail is what the tools did since the snapshot.
 type trail struct {
 	edits   map[string]edit // by absolute path

@@ -41,7 +41,7 @@ func (s *Session) RecordUnheard(ctx context.Context, at Place) error {
 		var tool expected
 		_ = store.ReadJSON(path, &tool) // a damaged one may have written anywhere
 		if len(tool.Paths) == 0 {
-			errs = append(errs, s.Ran(ctx, Command{Cwd: tool.Cwd, Detached: true}))
+			errs = append(errs, s.Ran(ctx, Command{Cwd: tool.Cwd, Detached: true, Unlisted: true}))
 		}
 		began := changedAt(path).Add(-clockTick)
 		for _, file := range tool.Paths {
