@@ -27,6 +27,9 @@ func (s *Session) collect(ctx context.Context, st *state, idle bool) error {
 	if file := filepath.Join(root, config.RepoFile); !idle || !changedAt(file).After(tr.last) {
 		st.LeftSettings, _ = config.ReadFile(file)
 	}
+	if idle && !changedAt(config.UserFile()).After(tr.last) {
+		_ = s.noteUserSettings(*st) // the work matters more than the line
+	}
 	old, err := loadSnapshot(s.Path("snapshot"))
 	noSnapshot := err != nil
 	if noSnapshot {

@@ -71,8 +71,21 @@ func (s *Session) NoteSettingsAfterTools(at Place) error {
 // NoteSettings holds a line for the user about the settings that have changed since the turn began, each once.
 func (s *Session) NoteSettings(at Place) error {
 	st := s.state(at)
-	then, _ := st.config()
 	now, _ := config.ForRepo(st.Root)
+	return s.noteChanges(st, now, "That holds for later turns")
+}
+
+// noteUserSettings is NoteSettings for the user's file after a turn that had no Stop. The next prompt adopts that file.
+func (s *Session) noteUserSettings(st state) error {
+	now, _ := config.Load(st.Settings)
+	if now.Mode == config.Off {
+		return s.noteChanges(st, now, "That turn and later ones are not reviewed")
+	}
+	return s.noteChanges(st, now, "That holds for that turn's work too")
+}
+
+func (s *Session) noteChanges(st state, now *config.Config, effect string) error {
+	then, _ := st.config()
 	var changes []string
 	for _, k := range config.Keys {
 		before, _ := json.Marshal(k.Value(then))
@@ -85,5 +98,5 @@ func (s *Session) NoteSettings(at Place) error {
 		return nil
 	}
 	return s.Hold("blind-review: its settings were changed while the agent worked: " + strings.Join(changes, ", ") +
-		". That holds for later turns; `/blind-review config` shows where each is set.")
+		". " + effect + "; `/blind-review config` shows where each is set.")
 }
