@@ -29,6 +29,10 @@ func (s *Session) storedState() (st state, ok bool) {
 	return st, err == nil
 }
 
+// silentFor is how long a session whose host names no process may do nothing before it is taken to have been killed.
+// One that does go on has lost only its snapshot, and says so.
+const silentFor = time.Hour
+
 // isOver reports whether the session has ended, or its host has been killed.
 func (s *Session) isOver(st state) bool {
 	switch {
@@ -36,6 +40,8 @@ func (s *Session) isOver(st state) bool {
 		return true
 	case st.HostPID > 0:
 		return !proc.Alive(st.HostPID)
+	case time.Since(changedAt(s.Path("state.json"))) > silentFor && time.Since(changedAt(s.Path("trail", "runs"))) > silentFor:
+		return true
 	}
 	return !exists(s.Path("snapshot")) && !s.hasTrail() // how 0.1.0 left a session that had ended
 }
