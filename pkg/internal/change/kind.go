@@ -45,7 +45,10 @@ func Instructs(p string) bool {
 	p = strings.ToLower(p)
 	return glob.Named(p, []string{"skill.md", "claude.md", "claude.local.md", "agents.md", "gemini.md", "*instructions.md", "*prompt*", "*.mdx", "*.mdc"}) ||
 		glob.Match("{prompt,prompts,skills,.claude,.agents,.codex,.cursor,.gemini,.code-review}", path.Dir(p)) ||
-		glob.Match("/{commands,agents,.github/agents,.github/instructions}", path.Dir(p))
+		glob.Match("{.windsurf,.clinerules,.roo,.kiro,.continue,.opencode,.junie,.amazonq}", path.Dir(p)) ||
+		glob.Match("/.github/{instructions,chatmodes}", path.Dir(p)) ||
+		// A plugin may lie anywhere in a repo. A manual has folders of these names too.
+		glob.Match("{commands,agents,output-styles}", path.Dir(p)) && !glob.Match("{doc,docs,documentation,site,website}", path.Dir(p))
 }
 
 // Generated returns the rule by which the path is that of a lockfile, a build product or someone else's code, or "".
