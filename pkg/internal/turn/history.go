@@ -237,12 +237,20 @@ func (h *history) addApplied(ctx context.Context, repo git.Repo, old, now *tree,
 	}
 	slices.Sort(restored)
 	for _, rev := range slices.Compact(restored) {
-		// To go back to an earlier commit of this branch is to undo later work, and that is the agent's doing.
-		if id := repo.Commit(ctx, rev); id != "" && repo.MergeBase(ctx, old.Head, id) != id && !h.holdsOwn(ctx, id) {
+		if id := repo.Commit(ctx, rev); id != "" && h.isOthersWork(ctx, id, old.Head) {
 			h.addMerge(ctx, repo, old.Head, id)
 			h.restored = append(h.restored, id)
 		}
 	}
+}
+
+// isOthersWork reports whether files taken from a commit come from elsewhere. To go back to an earlier commit
+// that is no branch's tip is to undo later work, and that is the agent's doing.
+func (h *history) isOthersWork(ctx context.Context, id, head string) bool {
+	if id == head || h.holdsOwn(ctx, id) {
+		return false
+	}
+	return h.repo.MergeBase(ctx, head, id) != id || slices.ContainsFunc(h.branches(), func(b branch) bool { return b.tip == id })
 }
 
 func (h *history) addMerge(ctx context.Context, repo git.Repo, head, other string) {
