@@ -14,14 +14,16 @@ import (
 // Track handles PostToolUse and PostToolUseFailure.
 func Track() int {
 	err := handle(10*time.Second, func(ctx context.Context, e host.Event) error {
+		var before map[string]turn.Version
 		if e.Tool.MayEndUnheard {
+			before = e.Session().Found(e.Tool.ID)
 			e.Tool.Duration = e.Session().Heard(e.Tool.ID)
 		}
 		switch tool := e.Tool; {
 		case tool.Kind == host.Patches:
 			var errs []error
 			for _, path := range tool.Paths {
-				errs = append(errs, e.Session().Edited(ctx, e.Place(), path, turn.Version{}))
+				errs = append(errs, e.Session().Edited(ctx, e.Place(), path, before[path]))
 			}
 			return errors.Join(errs...)
 		case tool.Kind == host.WritesAnywhere:

@@ -3,6 +3,7 @@
 package copilot
 
 import (
+	"bytes"
 	"cmp"
 	"encoding/json"
 	"fmt"
@@ -12,6 +13,7 @@ import (
 	"strings"
 
 	"blind-review/pkg/internal/base/store"
+	"blind-review/pkg/internal/change"
 	"blind-review/pkg/internal/config"
 	"blind-review/pkg/internal/host"
 	"blind-review/pkg/internal/turn"
@@ -92,11 +94,23 @@ func tool(in host.Input, cwd string) host.Tool {
 		t.Kind = host.ReadsOnly
 	case (t.Name == "Edit" || t.Name == "Write") && path != "":
 		t.Kind, t.Path = host.EditsFile, host.Resolve(cwd, path)
-		t.Before = turn.Version{Known: t.Name == "Write"} // which refuses a file that exists
+		t.Before = turn.Version{Known: true} // Write refuses a file that exists
+		if t.Name == "Edit" {
+			t.Before = beforeEdit(t.Path, input.Get("old_str").Str, input.Get("new_str").Str)
+		}
 	case t.Failed && !strings.Contains(t.Name, "-"): // a failure comes for any tool, whatever the matcher; an MCP tool is SERVER-TOOL
 		t.Kind = host.ReadsOnly
 	}
 	return t
+}
+
+// beforeEdit is the file with an edit taken back, if there is only one place where it can have been made.
+func beforeEdit(path, replaced, written string) turn.Version {
+	now, _ := change.ReadFile(path)
+	if replaced == "" || written == "" || bytes.Count(now, []byte(written)) != 1 {
+		return turn.Version{}
+	}
+	return turn.Version{Known: true, Data: bytes.Replace(now, []byte(written), []byte(replaced), 1)}
 }
 
 // readEnding takes a command's outcome from the last line of its result. Without one there, it is still running.
