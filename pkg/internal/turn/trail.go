@@ -163,7 +163,7 @@ func (t *trail) mentions(path string) bool {
 // a file's time, which is then that of no command.
 func (t *trail) movedTo(abs string, content []byte, written time.Time) bool {
 	for from, e := range t.edits {
-		if from == abs || e.last.After(t.lastRun) {
+		if from == abs || e.last.After(t.lastRun) || !e.after.Known { // the last may be a secret, which a new name must not give away
 			continue
 		}
 		same := len(content) > 0 && bytes.Equal(e.after.Data, content)
