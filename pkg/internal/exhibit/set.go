@@ -48,6 +48,8 @@ func Select(ctx context.Context, c *change.Change, policy *access.Policy, exclud
 	for _, f := range c.Files {
 		refusal, isDoc := policy.Refuse(ctx, f.Path), change.IsDoc(f.Path, f.Content())
 		switch generated := generatedBy(ctx, c, f, hadBefore); {
+		case access.IsGits(f.Path):
+			s.Gaps = append(s.Gaps, Gap{Path: f.Path, Reason: "git's own files are never sent", Edit: true})
 		case refusal == access.Internal && c.IsUsersDraft():
 			s.Exempt[f.Path] = change.OwnSettings
 		case access.IsDismissal(f.Path):

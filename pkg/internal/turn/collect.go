@@ -99,7 +99,7 @@ func (s *snapshot) locate(ctx context.Context, tr *trail, since time.Time) (map[
 		if err != nil {
 			return nil, err
 		}
-		if p, ok := change.Within(t.Dir, abs); ok && !glob.Match(".git", p) {
+		if p, ok := change.Within(t.Dir, abs); ok && (!glob.Match(".git", p) || glob.Match("/.git/hooks", p)) {
 			if edits[t] == nil {
 				edits[t] = map[string]edit{}
 			}

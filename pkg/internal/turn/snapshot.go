@@ -220,6 +220,8 @@ func (t *tree) listFolder(ctx context.Context) (paths, nested []string, err erro
 		seen += len(entries)
 		for _, e := range entries {
 			switch p := filepath.ToSlash(filepath.Join(queue[0], e.Name())); {
+			case e.Name() == ".claude" && !git.IsTop(filepath.Join(t.Dir, p)): // beside these it holds the host's own records
+				queue = append(queue, p+"/agents", p+"/commands", p+"/hooks", p+"/rules", p+"/skills")
 			case slices.Contains(selfChanging, e.Name()) && !git.IsTop(filepath.Join(t.Dir, p)):
 			case !e.IsDir():
 				paths = append(paths, p)
@@ -236,7 +238,7 @@ func (t *tree) listFolder(ctx context.Context) (paths, nested []string, err erro
 }
 
 // selfChanging are folders that change by themselves, and that outside git no ignore file hides.
-var selfChanging = []string{".git", ".hg", ".svn", ".jj", ".cache", ".claude", ".local", ".npm", ".idea"}
+var selfChanging = []string{".git", ".hg", ".svn", ".jj", ".cache", ".local", ".npm", ".idea"}
 
 // guessAt guesses, from file times and the reflog, how a tree stood at a moment when it was not recorded.
 func (t *tree) guessAt(ctx context.Context, to time.Time) *tree {
