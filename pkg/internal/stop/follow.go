@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"slices"
 
+	"blind-review/pkg/internal/base/store"
 	"blind-review/pkg/internal/change"
 	"blind-review/pkg/internal/review"
 	"blind-review/pkg/internal/source"
@@ -48,13 +49,25 @@ func wasFixed(r turn.Reported, file *source.File, result *review.Result, work *t
 	if r.Side == "-" {
 		return isNew && (file.ChangesCode() || r.NotCode)
 	}
-	if r.Line == 0 || isNew && lineIn(file.Old, r) == 0 {
+	if r.Line == 0 || isNew && (lineIn(file.Old, r) == 0 || isPutBack(r, file)) {
 		return true
 	}
 	// A fix may leave the line alone, as a guard above it does.
 	reviewed := slices.Contains(result.Accounts, change.Account{Path: r.Path, State: change.Reviewed})
 	raisedAgain := slices.ContainsFunc(result.Findings, func(f review.Finding) bool { return f.Fingerprint == r.Fingerprint })
 	return isNew && reviewed && !raisedAgain && !r.Undelivered && file.ChangesAround(r.Line)
+}
+
+// isPutBack reports whether the change returns a finding's surroundings to what they were when it was found.
+// It then undoes a fix that no review saw, such as a guard of the user's.
+func isPutBack(r turn.Reported, file *source.File) bool {
+	if r.NotCode || !file.ChangesAround(r.Line) {
+		return false
+	}
+	asFound := func(text *source.Text) bool {
+		return text.Anchor(lineIn(text, r)).Store(r.Path, r.Side).Above == r.Above
+	}
+	return store.Sum(file.Head) == r.FileSum || asFound(file.New) && !asFound(file.Old)
 }
 
 // dropUndone takes out the findings about edits that were undone while a background review ran.
