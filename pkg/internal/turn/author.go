@@ -28,7 +28,7 @@ func (c *comparison) lastWriter(p string, head []byte) authorship {
 		return authorship{}
 	case written.After(time.Now().Add(time.Second)) && len(tr.runs) > 0: // the time is false, and says nothing
 		return authorship{}
-	case !late && (tr.ranAt(written) || !present || c.isOld(p)): // a removal, a move and an archive leave no true time
+	case !late && (tr.ranAt(written) || !present || written.Before(c.since)): // a removal, a move and an archive leave no true time
 		return authorship{}
 	case !late && tr.movedTo(abs, head, written):
 		return authorship{}
