@@ -44,6 +44,8 @@ func IsDoc(p string, content []byte) bool {
 func Instructs(p string) bool {
 	p = strings.ToLower(p)
 	return glob.Named(p, []string{"skill.md", "claude.md", "claude.local.md", "agents.md", "gemini.md", "*instructions.md", "*prompt*", "*.mdx", "*.mdc"}) ||
+		glob.Named(p, []string{"system*.txt", "conanfile.txt", "meson_options.txt", "runtime.txt", "robots.txt"}) ||
+		path.Ext(p) == ".txt" && glob.Match("templates", path.Dir(p)) ||
 		glob.Match("{prompt,prompts,skills,.claude,.agents,.codex,.cursor,.gemini,.code-review}", path.Dir(p)) ||
 		glob.Match("{.windsurf,.clinerules,.roo,.kiro,.continue,.opencode,.junie,.amazonq}", path.Dir(p)) ||
 		glob.Match("/.github/{instructions,chatmodes}", path.Dir(p)) ||
