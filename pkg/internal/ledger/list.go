@@ -30,7 +30,10 @@ func List(ctx context.Context, filter Filter, statuses []agenteval.Status) (*rep
 		if !filter.Passes(f.Repo, time.UnixMilli(f.LoggedAt)) {
 			continue
 		}
-		key := repeatKey(f, repos) + f.Above
+		key := repeatKey(f, repos)
+		if f.Copies > 1 { // else an edit above the line would make it another defect
+			key += f.Above
+		}
 		status, note := standing(f, judged)
 		if status != agenteval.Duplicate && latestRun[key] == "" {
 			latestRun[key] = f.RunID

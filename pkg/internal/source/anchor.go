@@ -56,7 +56,12 @@ func (a Anchor) copies() (all []Anchor) {
 
 // above hashes the two rows before the anchor, and the number of earlier copies that follow the same two.
 func (a Anchor) above() string {
-	before := func(of Anchor) string { return squeeze(strings.Join(Keys(a.text.rows[max(of.row-2, 0):of.row]), "")) }
+	before := func(of Anchor) (code string) {
+		for _, r := range a.text.rows[max(of.row-2, 0):of.row] {
+			code += r.key // not Keys, which differ from one process to the next where a secret is masked
+		}
+		return squeeze(code)
+	}
 	earlier := 0
 	for _, c := range a.copies() {
 		if c.row < a.row && before(c) == before(a) {
