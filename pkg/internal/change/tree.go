@@ -192,15 +192,15 @@ func (c *Change) ProjectFile(ctx context.Context, name string) ([]byte, Skip) {
 }
 
 // FilesBefore returns, by name, the project's files that match a glob. Those that the change edits are as they stood before it.
-// A branch also gets those that its base has gained since it forked.
+// A branch gets those that its base has now, whenever it forked.
 func (c *Change) FilesBefore(ctx context.Context, pattern string) map[string][]byte {
 	files := map[string][]byte{}
-	for _, name := range c.listBefore(ctx, pattern) {
-		if data, _ := c.Before(ctx, name); data != nil {
-			files[name] = data
-		}
-	}
 	if c.baseTip == "" || c.baseTip == c.BaseSHA {
+		for _, name := range c.listBefore(ctx, pattern) {
+			if data, _ := c.Before(ctx, name); data != nil {
+				files[name] = data
+			}
+		}
 		return files
 	}
 	dir, _, _ := strings.Cut(pattern, "/*")
@@ -208,7 +208,7 @@ func (c *Change) FilesBefore(ctx context.Context, pattern string) map[string][]b
 	blobs := c.repository().Blobs(ctx, MaxFile)
 	defer blobs.Close()
 	for name := range strings.SplitSeq(names, "\x00") {
-		if files[name] == nil && glob.Match(pattern, name) {
+		if glob.Match(pattern, name) {
 			files[name], _ = blobs.At(c.baseTip, name)
 		}
 	}
