@@ -1,13 +1,11 @@
 package openai
 
 import (
-	"bytes"
 	"context"
 	"encoding/json"
 	"errors"
 	"fmt"
 	"slices"
-	"strings"
 
 	api "github.com/sashabaranov/go-openai"
 
@@ -65,8 +63,11 @@ func (c *conversation) run(ctx context.Context) error {
 			c.useTools(reply)
 			continue
 		}
-		c.answer.JSON = finalObject(reply.Content)
+		c.answer.JSON = finalObject(reply.Content, c.schema)
 		err = reviewer.Validate(c.schema, c.answer.JSON)
+		if err != nil && corrected && spellsToolCall(reply.Content) {
+			return c.server.cannotCallTools("it writes its calls as text")
+		}
 		if err == nil || corrected || c.tools == nil { // with nothing read, asking afresh costs no more
 			return err
 		}
@@ -93,6 +94,8 @@ func (c *conversation) next(ctx context.Context) (reply api.ChatCompletionMessag
 		return reply, fmt.Errorf("%s gave no message; check that base_url names a chat completions API, and try again", c.server.url)
 	case response.Choices[0].FinishReason == api.FinishReasonLength:
 		return reply, errors.New("the model ran out of room before it had answered; raise the server's limit on context or output, or lower effort")
+	case response.Choices[0].FinishReason == api.FinishReasonContentFilter || response.Choices[0].Message.Refusal != "":
+		return reply, errors.New("the model or its content filter declined to answer; " + chooseModel)
 	}
 	reply = response.Choices[0].Message
 	for _, part := range reply.MultiContent {
@@ -152,26 +155,4 @@ func (c *conversation) count(response api.ChatCompletionResponse) {
 	if response.Model != "" {
 		c.answer.Models = []string{response.Model}
 	}
-}
-
-// finalObject takes the answer out of the reasoning, sentences and fence around it. It never
-// falls back on an earlier object: a draft that found nothing must not pass for the answer.
-func finalObject(message string) []byte {
-	if whole := reviewer.Unwrap([]byte(message)); json.Valid(whole) {
-		return whole
-	}
-	for _, tag := range []string{"think", "thinking", "reasoning"} {
-		_, after, closed := strings.Cut(message, "</"+tag+">")
-		if closed || strings.HasPrefix(strings.TrimSpace(message), "<"+tag+">") {
-			message = after
-			break
-		}
-	}
-	var last json.RawMessage
-	for text := []byte(message); bytes.ContainsRune(text, '{'); {
-		text, last = text[bytes.IndexByte(text, '{'):], nil
-		_ = json.NewDecoder(bytes.NewReader(text)).Decode(&last) // it stays nil where no object starts
-		text = text[max(len(last), 1):]
-	}
-	return last
 }

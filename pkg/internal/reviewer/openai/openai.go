@@ -8,6 +8,7 @@ import (
 	"net/http"
 	"os"
 	"slices"
+	"strconv"
 	"strings"
 	"sync/atomic"
 	"time"
@@ -28,8 +29,10 @@ func KeyVariable() string {
 	return "OPENAI_API_KEY"
 }
 
-// retries is how often a request is sent again while the server is busy.
-const retries = 2
+const (
+	retries       = 2  // how often a request is sent again while the server is busy
+	maxRetryAfter = 20 // the longest wait, in seconds, that a server may ask for
+)
 
 // Server is the reviewer.
 type Server struct {
@@ -63,7 +66,8 @@ func Open(s *config.Config) (*Server, error) {
 	settings := api.DefaultConfig(key)
 	settings.BaseURL = s.BaseURL
 	// A redirect would send the code to a server that the user did not name.
-	settings.HTTPClient = &http.Client{CheckRedirect: func(*http.Request, []*http.Request) error { return errors.New("it redirects, which is never followed") }}
+	refuse := func(*http.Request, []*http.Request) error { return errors.New("it redirects, which is never followed") }
+	settings.HTTPClient = errorsAsStatus{&http.Client{CheckRedirect: refuse}}
 	server := &Server{client: api.NewClientWithConfig(settings), url: s.BaseURL, model: s.Model, effort: s.Effort, key: key, pause: time.Second}
 	server.noEffort.Store(s.Effort == config.Inherit)
 	return server, nil
@@ -110,8 +114,12 @@ func (s *Server) complete(ctx context.Context, request api.ChatCompletionRequest
 		case f.cause() == badRequest && (request.ReasoningEffort != "" || request.ResponseFormat != nil): // it does not say which part
 			request.ReasoningEffort, request.ResponseFormat = "", nil
 		case (f.cause() == rateLimit || f.cause() == down) && waits < retries:
+			asked, _ := strconv.Atoi(response.Header().Get("Retry-After"))
+			if asked > maxRetryAfter {
+				return response, err
+			}
 			select {
-			case <-time.After(s.pause << waits):
+			case <-time.After(max(s.pause<<waits, time.Duration(asked)*time.Second)):
 			case <-ctx.Done():
 			}
 			waits++

@@ -9,9 +9,11 @@ import (
 	"net/http/httptest"
 	"strings"
 	"sync"
+	"sync/atomic"
 	"testing"
 	"time"
 
+	api "github.com/sashabaranov/go-openai"
 	"github.com/tidwall/gjson"
 
 	"blind-review/pkg/internal/access"
@@ -140,13 +142,18 @@ func TestTheAnswerIsTakenOutOfWhatSurroundsIt(t *testing.T) {
 	for text, want := range map[string]string{
 		found:                         found,
 		"```json\n" + found + "\n```": found,
-		`<think>Perhaps {"findings":[]}</think>` + found:              found,
-		`no opening tag {"findings":[]}</think>` + "```\n" + found:    found,
-		"In f() { x }, see:\n```json\n{\"findings\":[1]}\n```\nDone.": `{"findings":[1]}`,
-		`<think>Perhaps {"findings":[]}`:                              "",
-		`A draft: {"findings":[]}. In the end: {"findings":["cut`:     "",
+		`<think>Perhaps {"findings":[]}</think>` + found:                          found,
+		`no opening tag {"findings":[]}</think>` + "```\n" + found:                found,
+		"In f() { x }, see:\n```json\n{\"findings\":[1]}\n```\nDone.":             `{"findings":[1]}`,
+		"```json\n{\"findings\":[1]}\n```\nBoth f() {} and {\"a\":{x}} are fine.": `{"findings":[1]}`,
+		"```json\n{\"findings\":[1]}\n```\nOnce fixed, it is {\"findings\":[]}.":  "",
+		`[THINK]{"findings":[]}[/THINK] So: {"findings":[1]}`:                     `{"findings":[1]}`,
+		`A draft: {"findings":[]}. In the end: {'findings':[1]}`:                  "",
+		`A draft: {"findings":[]}. In the end: {"note":"x","findings":[1,]}`:      "",
+		`<think>Perhaps {"findings":[]}`:                                          "",
+		`A draft: {"findings":[]}. In the end: {"findings":["cut`:                 "",
 	} {
-		if got := string(finalObject(text)); got != want {
+		if got := string(finalObject(text, json.RawMessage(schema))); got != want {
 			t.Errorf("%q gave %q, want %q", text, got, want)
 		}
 	}
@@ -213,6 +220,18 @@ func TestFailuresNameTheirFix(t *testing.T) {
 		{429, `{"error":{"message":"pay","code":"insufficient_quota"}}`, "out of credit", 1, true},
 		{400, `{"error":{"message":"no","code":"context_length_exceeded"}}`, "too long for the model", 1, false},
 		{400, `{"error":"small does not support tools"}`, "cannot call tools", 1, true},
+		{400, `[{"error":{"message":"API key not valid."}}]`, "refused the key", 1, true},
+		{403, refusal("not in your country"), "not in your country", 1, true},
+		{403, `{"error":{"message":"no access","code":"model_not_found"}}`, "has no model small", 1, true},
+		{404, refusal("model 'an-image-model' not found"), "has no model", 1, true},
+		{429, refusal("Request too large for small on tokens per min"), "too long for the model", 1, false},
+		{400, refusal("The input token count (9) exceeds the maximum number of tokens allowed (8)."), "too long for the model", 1, false},
+		{400, refusal("The prompt is longer than the maximum model length. For image inputs, see the manual."), "too long for the model", 1, false},
+		{400, refusal("Unrecognized request argument supplied: tools"), "cannot call tools", 1, true},
+		{200, says(`<tool_call>{"name":"read","arguments":{"path":"a.py"}}</tool_call>`), "cannot call tools", 2, true},
+		{200, `{"error":{"message":"slow down","code":429}}`, "rate limit was reached (slow down)", 3, false},
+		{200, `{"choices":"none"}`, "not in the form of OpenAI's API", 1, false},
+		{200, message(`"refusal":"No."`), "declined to answer", 1, false},
 		{404, "page not found", "has no model small", 1, true},
 		{503, "", "overloaded or down", 3, false},
 		{307, "", "redirects", 1, false},
@@ -235,4 +254,25 @@ func TestTheHostedAPIIsNotAskedWithoutAKey(t *testing.T) {
 	s.Model = "small"
 	_, err := Open(s)
 	repotest.Contains(t, fmt.Sprint(err), "has no key")
+}
+
+func TestALongRetryAfterIsNotWaitedFor(t *testing.T) {
+	var requests atomic.Int32
+	a := &fakeAPI{Server: httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) {
+		requests.Add(1)
+		w.Header().Set("Retry-After", "3600")
+		w.WriteHeader(http.StatusTooManyRequests)
+	}))}
+	defer a.Close()
+	_, err := a.ask(t, reviewer.Request{})
+	if !strings.Contains(fmt.Sprint(err), "rate limit") || requests.Load() != 1 {
+		t.Errorf("got %v, after %d requests", err, requests.Load())
+	}
+}
+
+func TestAShortKeyDoesNotHideTheCause(t *testing.T) {
+	s := &Server{key: "x"}
+	if f := s.failure(&api.APIError{HTTPStatusCode: 400, Message: "over the context length"}); f.cause() != tooLong {
+		t.Errorf("got %v", s.explain(f))
+	}
 }
