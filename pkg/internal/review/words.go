@@ -3,6 +3,7 @@ package review
 import (
 	"context"
 	"fmt"
+	"regexp"
 	"slices"
 	"strings"
 	"unicode"
@@ -153,18 +154,39 @@ func (w *words) all() string {
 	return text + w.commands() + latest(account, 2*maxAccount)
 }
 
-// holds reports whether text has a quote of some substance, whatever the spacing, letter case and emphasis of either.
+// holds reports whether text has a quote of some substance. A quote may leave words out with an ellipsis, if each part has substance.
 func holds(text, quote string) bool {
-	plain := func(s string) string {
-		return strings.Map(func(r rune) rune {
-			if unicode.IsSpace(r) || strings.ContainsRune("*_`<>‹'\"‘’“”", r) {
-				return -1
-			}
-			return unicode.ToLower(r)
-		}, s)
+	parts := strings.Split(strings.ReplaceAll(quote, "…", "..."), "...")
+	parts = slices.DeleteFunc(parts, func(part string) bool { return !hasWord(part) })
+	return slices.ContainsFunc([]string{text, linkTarget.ReplaceAllString(text, "")}, func(text string) bool {
+		return holdsInOrder(text, []string{quote}) || holdsInOrder(text, parts)
+	})
+}
+
+var linkTarget = regexp.MustCompile(`\]\([^()\s]*\)`)
+
+func holdsInOrder(text string, parts []string) bool {
+	text = plain(text)
+	rest, length := text, 0
+	for _, part := range parts {
+		part = strings.TrimRight(plain(part), ".")
+		_, after, found := strings.Cut(rest, part)
+		if !found || !hasWord(part) || len(parts) > 1 && len(part) < 4 {
+			return false
+		}
+		rest, length = after, length+len(part)
 	}
-	text, quote = plain(text), strings.TrimRight(plain(quote), ".")
-	return hasWord(quote) && strings.Contains(text, quote) && (len(quote) >= 8 || 2*len(quote) > len(text))
+	return length >= 8 || 2*length > len(text)
+}
+
+// plain is text without what a model changes as it copies: spacing, letter case, emphasis, quotation marks, dashes and commas.
+func plain(text string) string {
+	return strings.Map(func(r rune) rune {
+		if unicode.In(r, unicode.White_Space, unicode.Dash, unicode.Quotation_Mark) || strings.ContainsRune("*_`<>[],", r) {
+			return -1
+		}
+		return unicode.ToLower(r)
+	}, text)
 }
 
 // userSaid reports whether the quote is from the user's own prompts, or from a proposal that they agreed to.
