@@ -60,6 +60,26 @@ func TestSecretsAreMasked(t *testing.T) {
 		{"a.json", `{"kind": "Secret", "data": {"url": "%s"}}`, "c3Vuc2hpbmU="},
 		{"a.js", "const k = '" + keyHead + "\\n' +\n  '%s\\n' +\n  '-----END RSA PRIVATE KEY-----';\n", generated(64)},
 		{"a.go", "package a\n\n// " + keyHead + "\n// %s\n// %[1]s\n// -----END RSA PRIVATE KEY-----\n", generated(64)},
+		{"a.py", "API_KEYS = [\n    '%s',\n]\n", generated(32)},
+		{"a.py", "password = config('DB_PASSWORD', default='%s')\n", "Wint3r!Gale"},
+		{"a.py", "smtp.login('me@example.com', '%s')\n", "hunter22"},
+		{"a.py", "SALT = '%s'\n", generated(24)},
+		{"a.py", "url = 'postgres://me@corp:%s@db/app'\n", "ab/Cd9+x7Qz"},
+		{"a.go", "package a\n\nvar c = C{Password: aws.String(\"%s\")}\n", "Wint3r!Gale"},
+		{"a.rs", "const PASSWORD: &str = r#\"%s\"#;\n", "sunshine"},
+		{"a.c", "char password[MAX] = \"%s\";\n", "sunshine"},
+		{"a.sql", "INSERT INTO u (name, password) VALUES ('a', '%s');\n", "Wint3r!Gale"},
+		{"a.xml", "<string name=\"api_key\">%s</string>\n", generated(32)},
+		{"a.yml", "DBPassword:\n  Type: String\n  Default: %s\n", "Wint3r!Gale"},
+		{"a.yml", "args:\n  - --password\n  - %s\n", "Wint3r!Gale"},
+		{"a.yml", "password: '%s'\n", "it''s9"},
+		{"a.patch", "+password: %s\n", "sunshine"},
+		{"a.sh", "echo '%s' | docker login -u me --password-stdin\n", "sunshine"},
+		{"a.sh", "sqlcmd -U sa -P %s\nmongosh -u a -p %[1]s\nhtpasswd -b f me %[1]s\nopenssl rsa -passin pass:%[1]s\n", "sunshine"},
+		{"a.md", "- **Password**: `%s`\n", "Wint3r!Gale"},
+		{"", "Change the password for staging to %s.", "hunter22"},
+		{"", "my API key is %s", generated(32)},
+		{"", "    POSTGRES_PASSWORD: %s\n", "sunshine"},
 		{"", "the password is %s, so log in", "hunter22"},
 		{"", "curl -H 'Authorization: Bearer %s'", generated(30)},
 	} {
@@ -83,8 +103,16 @@ func TestOrdinaryTextIsUntouched(t *testing.T) {
 		{"a.yml", "existingSecret: db-login\nsecretName: tls\npassword: !vault x\nJWT_SECRET: ${JWT_SECRET:?set it}\npermissions:\n  id-token: write\n"},
 		{"a.yml", "kind: Secret\ndata:\n  a: {{ .Values.a | b64enc }}\n"},
 		{".env.example", "API_KEY=\nDB_PASSWORD=changeme\nTOKEN=<token>\nSECRET=sk-...\n"},
+		{"a.py", "h = digest(password, \"PBKDF2WithHmacSHA256\", \"base64\")\nlogin(\"me2@corp.io\", password, client_id=\"a1b2#c3d4\")\n"},
+		{"a.py", "password = check(\"$2b$12$abcdefghij\")\nconnect(\"db-01.corp.io:5432\")\n"},
+		{"a.yml", "- uses: actions/create-github-app-token@64ab729a6294000f5aa4a4bc0b73d1f32bc45510\n"},
+		{"", "Hash the password with argon2id as rfc9106#4.1 says, since 64ab729a6294000f5aa4a4bc0b73d1f32bc45510"},
 		{"", "--- PASS: TestAddr/ipv4in6 (0.00s)\nthe token is expired, and the password is required"},
 	} {
 		same(t, c[1], masked(c[0], c[1]))
 	}
+}
+
+func TestColoursDoNotHideAName(t *testing.T) {
+	same(t, "DB_PASSWORD="+mask.Placeholder, mask.Text("\x1b[32mDB_PASSWORD\x1b[0m=sunshine"))
 }

@@ -15,8 +15,12 @@ import (
 // Placeholder stands where a secret was. It is one word, so the code around it parses as before.
 const Placeholder = "__MASKED_SECRET__"
 
-// Text masks prose, such as a prompt or a command's output. Its lines stay.
+var colour = lazy(`\x1b\[[\d;]*[mK]`)
+
+// Text masks prose, such as a prompt or a command's output. Its lines stay. A terminal's colours go,
+// as they can stand between a name and its value.
 func Text(s string) string {
+	s = colour().ReplaceAllString(s, "")
 	return string(Replace([]byte(s), find(s, style{syntax: prose}, nil)))
 }
 

@@ -16,18 +16,18 @@ const (
 )
 
 // nameKeywords are in every name of some strength.
-var nameKeywords = []string{"pass", "pw", "secret", "token", "key", "cred", "auth"}
+var nameKeywords = []string{"pass", "pw", "secret", "token", "key", "cred", "auth", "salt", "pepper", "psk", "cookie"}
 
 var (
 	// tags can follow the word that says what a name is.
 	tags = set("prod production dev development stage staging test live local value val str string b base hex data bytes old new default plain raw v " +
-		"primary secondary confirmation env")
+		"primary secondary confirmation env fallback fallbacks")
 	// aboutSecrets are words in the name of a message, a flag or a reference.
 	aboutSecrets = set("err error msg message label invalid missing forgot show hide is has use need needs require enter existing from pull public pub publishable placeholder " +
 		"page next continuation cancel cancellation csrf xsrf")
-	passwordOwners = set("db database user admin root smtp mail email mysql pg postgres redis mongo ftp ssh ldap auth store key keystore rabbitmq login")
+	passwordOwners = set("db database user admin root smtp mail email mysql pg postgres redis mongo ftp ssh ldap auth store key keystore rabbitmq login become sudo proxy")
 	tokenKinds     = set("api access auth bearer refresh session bot secret private oauth personal admin service github gh gitlab slack npm vault deploy app")
-	keyKinds       = set("api access private signing account auth secret encryption master license licence hmac jwt app client subscription shared")
+	keyKinds       = set("api access private signing account auth secret encryption master license licence hmac jwt app client subscription shared validation decryption")
 	joinedNames    = []string{
 		"password", "passwd", "passphrase", "apikey", "secretkey", "accesskey", "privatekey", "authtoken", "accesstoken", "apitoken", "clientsecret",
 		"requirepass", "masterauth", "storepass", "keypass", "dbpass", "sshpass", "rootpw", "bindpw",
@@ -58,6 +58,10 @@ func (s *scanner) strengthOf(name string) strength {
 		hint = strongIf(tokenKinds[kind] || isSetting && (kind == "" || name == strings.ToUpper(name)))
 	case last == "credential" || last == "credentials" || last == "creds" || last == "auth" || last == "authorization":
 		hint = weak
+	case last == "psk":
+		hint = weak
+	case last == "salt" || last == "pepper" || last == "cookie":
+		hint = faint
 	case describes[last]:
 	case name == strings.ToUpper(name) && slices.Contains(all, "password"):
 		hint = weak

@@ -7,17 +7,17 @@ const longestValue = 16 << 10
 
 var (
 	// What can stand between a name and its value.
-	typed      = lazy(`^(?:\??:[ \t]*[\w&'.\[\]<>|? ]{1,40}?|[ \t]+(?:string|\[\]byte|(?i:as string|text|varchar\(\d+\)))|\[\d*\]|[ \t]*\{ get;[\w; ]*\})[ \t]*=[^=>]`)
+	typed      = lazy(`^(?:\??:[ \t]*[\w&'.\[\]<>|? ]{1,40}?|[ \t]+(?:string|\[\]byte|(?i:as string|text|varchar\(\d+\)))|\[\w*\]|[ \t]*\{ get;[\w; ]*\})[ \t]*=[^=>]`)
 	operator   = lazy(`^(?:[=!]==?|:=|\?=|\|\|=?|\?\?=?|\?:|=>|<-|[=:]|or\b|is\b:?|\.equals\()`)
-	valueField = lazy(`^["']?(?:[\s,]*|\s*\{[^{}]{0,200}?\s|\s*>\s*<|</\w+>\s*<)["']?(?i:value|default|string)["']?[ \t]*[:=>][ \t]*`)
-	wrapper    = lazy(`^(?:(?:\[\]byte|String::from|Some|Secret(?:Str)?|Buffer\.from|new String)?\(\s*)?(?:[bru@]|br)?\\?["'` + "`]")
+	valueField = lazy(`^["']?(?:[\s,]*|\s*\{[^{}]{0,200}?\s|\s*>\s*<|</\w+>\s*<)["']?(?i:\w*value|default|string)["']?[ \t]*[:=>][ \t]*`)
+	wrapper    = lazy(`^(?:(?:\[\]byte|String::from|Some|Secret(?:Str)?|Buffer\.from|new String)?\(\s*)?(?:[bfruLN@]|br|rb|u8|r?#+)?\\?["'` + "`]")
 
 	// What can stand before a name.
-	lineStart = lazy(`^[ \t#;/*-]*(?:(?:export|ENV|ARG|setenv|set(?: -\w+)*)[ \t]+)?["']?$`)
+	lineStart = lazy(`^[ \t#;/*+-]*(?:(?:export|ENV|ARG|setenv|set(?: -\w+)*)[ \t]+)?["']?$`)
 	directive = lazy(`^[ \t]*(?:ENV|setenv|set(?: -\w+)+)[ \t]+$`)
 	nameField = lazy(`(?i)(?:(?:name|key)["']?[ \t]*[:=>]|variable)[ \t]*["']?$`)
 	setter    = lazy(`(?i)(?:env|get|set|put|fetch|define|default|property|header)\w*(?:\.\w+)?[( ]\s*["']$`)
-	definer   = lazy(`(?i)^[ \t]*$|\b(?:define|ENV|set|with|encrypted|setenv|set_header)[ \t]+$`)
+	definer   = lazy(`(?i)^[ \t]*$|\b(?:define|ENV|set|with|encrypted|setenv|set_header)[ \t]+$|\b(?:alter|create) (?:user|role) \S+ $`)
 	choice    = lazy(`(?:\?|\bcase|\bwhen)[ \t]*["']?$`)
 
 	builder = lazy(`(?i)(?:^|\.)(?:set|with)\w+$|\.(?:password|(?:api|secret|access)_?key|(?:client_?)?secret|(?:access_?|auth_?)?token)$`)
@@ -169,6 +169,8 @@ func (s *scanner) assigned(a assignment, left, op string, end, next int) {
 	case op != "=" && op != ":" && op != ":=" && op != "?=" && !strings.HasPrefix(op, "is"):
 	case s.syntax == settings && startsLine && !isLetter(op[0]):
 		s.restOfLine(a, value)
+	case s.syntax == prose && startsLine && !isLetter(op[0]) && s.isPrintedSetting(a, value):
+		s.restOfLine(a, value)
 	case tight && s.syntax == settings && a.quote != 0 && lineStart().MatchString(left): // a quoted item of a list
 		s.bare(a, value, string(a.quote)+";")
 	case tight && s.syntax == shell && a.quote == 0:
@@ -182,6 +184,12 @@ func (s *scanner) assigned(a assignment, left, op string, end, next int) {
 		a.hint = weak
 		s.bare(a, value, wordEnds)
 	}
+}
+
+// isPrintedSetting reports whether a line of prose is a setting, as a command prints one: a variable's name, and one word.
+func (s *scanner) isPrintedSetting(a assignment, value int) bool {
+	word := strings.TrimSpace(s.after(value, reach))
+	return constant().MatchString(a.name) && word != "" && !strings.ContainsAny(word, " \t`\"'") && !s.isField(word)
 }
 
 func lastByte(line string) byte {
@@ -252,8 +260,12 @@ func (s *scanner) literal(a assignment, at int) bool {
 		text = s.ahead(start, longestValue)
 	}
 	for i := 0; i < len(text); i++ {
+		if mark == "'" && i > 0 && s.syntax == settings && strings.HasPrefix(text[i:], "''") { // YAML's escape
+			i++
+			continue
+		}
 		if strings.HasPrefix(text[i:], mark) {
-			if s.syntax != shell || mark != `"` || !strings.Contains(text[:i], "$") {
+			if s.syntax != shell || mark != `"` || strings.Count(text[:i], "$") == strings.Count(text[:i], `\$`) {
 				s.judge(a, start, start+i)
 			}
 			break

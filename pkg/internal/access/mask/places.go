@@ -6,7 +6,7 @@ import (
 )
 
 var (
-	userInfo      = lazy(`^://[^\s/:@"'<>]*:([^\s/"'<>]+)@[\w\[$%{]`)
+	userInfo      = lazy(`^://[^\s/:"'<>]*:([^\s/"'<>]+|[A-Za-z][\w+]*(?:/[\w+=]+)+)@[\w\[$%{]`)
 	userToken     = lazy(`^://([\w-]{20,})(?::[\w-]*)?@`)
 	mysqlDSN      = lazy(`[\w.-]+:([^\s/"'<>:]+)@$`)
 	authorization = lazy(`^(?i:bearer|basic|token) +([\w.~+/-]{8,}(?::\w{8,})?=*)`)
@@ -19,6 +19,13 @@ var commands = []struct {
 }{
 	{"mysql", lazy(`^mysql\w*\b.*? -p["']?([^\s"'$]+)`)},
 	{"mariadb", lazy(`^mariadb\b.*? -p["']?([^\s"'$]+)`)},
+	{"mysql", lazy(`^mysql\w*["'],.*?["']-p([^\s"'$]+)`)},
+	{"mongo", lazy(`^mongo(?:sh|dump|restore|import|export)? (?:.*? )?-p ["']?([^\s"'$]+)`)},
+	{"sqlcmd", lazy(`^sqlcmd\b.*? -P ?["']?([^\s"'$]+)`)},
+	{"htpasswd", lazy(`^htpasswd -\w*b\w* (?:\S+ ){1,2}["']?([^\s"'$|>]+)["']?[ \t]*(?:[|>;&\r\n]|$)`)},
+	{" pass:", lazy(`^ pass:([^\s"'$,;)}]+)(?:[ \t]+-|\r?\n|$)`)},
+	{"echo ", lazy(`^echo (?:-n )?["']?(?:\w+:)?([^\s"'$|]+)["']? *\|.*(?:chpasswd|--password-stdin|sudo -S|passwd --stdin)`)},
+	{"jdbc:oracle:", lazy(`^jdbc:oracle:\w+:\w+/([^\s"'@]+)@`)},
 	{"sshpass", lazy(`^sshpass -p ?["']?([^\s"'$]+)`)},
 	{"redis-cli", lazy(`^redis-cli\b.*? -a ["']?([^\s"'$]+)`)},
 	{" login -", lazy(`^ login (?:.*? )?-p ["']?([^\s"'$]+)`)},

@@ -32,6 +32,7 @@ func newScanner(text string, st style) *scanner {
 func (s *scanner) scan() {
 	s.issuedTokens()
 	s.namedValues()
+	s.nearbyValues()
 	s.urlPasswords()
 	s.commandPasswords()
 	s.authorizations()

@@ -8,7 +8,7 @@ import (
 
 var (
 	// reference matches a value that is worked out, or that says where the secret is.
-	reference = lazy(`\$\{|\{\{|#\{|\{\$|\\\(|<%|<\?|\{[\w.\[\]!:]*\}|^\$[\d@*]$|^@[\w.]+@$|^@\w+/|^<.*>$|^\[.*\]$|^\(.*\)$|^\\[ux]` +
+	reference = lazy(`\$\{|\{\{|#\{|\{\$|\\\(|<%|<\?|\{[\w.\[\]!:]*\}|^\$[\d@*]$|^@[\w.]+@$|^@\w+/|^<.*>$|^\[.*\]$|^\(.*\)$|^\\[uUx]` +
 		`|^(?:~|\.{1,2})?/[\w.-]+(?:/[\w.-]+)*/?$|^[A-Za-z]:\\|^[a-z][\w+]*://|^(?:arn|env|file|vault|ssm|urn|classpath|os\.environ)[:/]` +
 		`|^\{\s*\\?"|^(?:id|type|src)=|^ENC[\[(]|^--?[a-z][a-z-]*$|\.(?:pem|key|json|txt|ya?ml|crt|p12|jks|html|go|py|[jt]sx?)$`)
 	// substitution matches what is a reference too, unless it is a chance part of a generated password.
