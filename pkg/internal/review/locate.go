@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strings"
 
+	"blind-review/pkg/internal/access/mask"
 	"blind-review/pkg/internal/base/inert"
 	"blind-review/pkg/internal/base/store"
 	"blind-review/pkg/internal/change"
@@ -71,7 +72,7 @@ func (r *Review) locate(call *Call, c Claim) *Located {
 	if c.Severity == High && strings.TrimSpace(c.Evidence) == "" {
 		c.Severity = Medium
 	}
-	bounded := func(s string) string { return inert.Cut(strings.TrimSpace(s), maxText) }
+	bounded := func(s string) string { return inert.Cut(mask.Text(strings.TrimSpace(s)), maxText) }
 	f := Finding{
 		Path: at.path, Side: at.side, Line: at.Line, Code: inert.Cut(at.text.Lines[at.Line-1], maxText),
 		Severity: c.Severity, Confidence: c.Confidence, Category: inert.Line(strings.ToLower(c.Category), 64),

@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"blind-review/pkg/internal/access"
+	"blind-review/pkg/internal/access/mask"
 	"blind-review/pkg/internal/config"
 	"blind-review/pkg/internal/exhibit"
 	"blind-review/pkg/internal/review"
@@ -61,7 +62,7 @@ type Passes struct{ Blind, Context, Control *review.Pass }
 // PassesFor returns the passes with the user's guidance in their checklist.
 func PassesFor(s *config.Config) Passes {
 	checklist := defects
-	if guidance := strings.TrimSpace(s.Guidance); guidance != "" {
+	if guidance := mask.Text(strings.TrimSpace(s.Guidance)); guidance != "" {
 		checklist += "\nThis project adds to the checklist:\n" + guidance + "\n"
 	}
 	checklist += "\n"
