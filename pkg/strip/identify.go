@@ -74,13 +74,8 @@ func identify(name string, src []byte) (*language, string) {
 	base := strings.ToLower(path.Base(name))
 	suffix := path.Ext(base)
 	bySuffix, isDoc := c.suffixes[suffix], lex.Among(suffix, docSuffixes)
-	if bySuffix != nil && bySuffix.host != "" {
-		if lex.Among(path.Ext(stem(base)), ".md .rst .adoc .mdx") { // a doc, though it has tags
-			return nil, ""
-		}
-		if suffix != ".tpl" { // Dockerfile.j2 is a template first
-			return bySuffix, suffix
-		}
+	if bySuffix != nil && bySuffix.host != "" && suffix != ".tpl" { // Dockerfile.j2 is a template first
+		return bySuffix, suffix
 	}
 	for _, f := range c.files {
 		if ok, _ := path.Match(f.glob, base); !ok { // the table's globs are well formed

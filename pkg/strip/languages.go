@@ -127,6 +127,7 @@ func documents() []*language {
 		{name: "svelte", suffixes: "svelte", lexer: lex.Svelte},
 		{name: "astro", suffixes: "astro", lexer: lex.Astro},
 		{name: "prisma", suffixes: "prisma", lexer: lex.Prisma},
+		{name: "pkl", suffixes: "pkl", files: "PklProject", interpreters: "pkl", lexer: lex.Pkl},
 		{name: "css", suffixes: "css", lexer: lex.CSS, grammar: grammar.CSS},
 		{name: "scss", suffixes: "scss", lexer: lex.SCSS, grammar: grammar.SCSS},
 		{name: "less", suffixes: "less", lexer: lex.SCSS},

@@ -126,7 +126,7 @@ func TestToken(t *testing.T) {
 		{"secret.yml.j2", "", ".j2"},
 		{"_secret.tpl", "", "-helm"},
 		{"secret.blade.php", "", "-blade.php"},
-		{"README.md.j2", "", ""},
+		{"README.md.j2", "", ".j2"},
 		{"Dockerfile.md", "", ""},
 		{"notes.txt", "", ""},
 	} {

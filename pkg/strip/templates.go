@@ -138,8 +138,20 @@ func switches(src []byte, tags []lex.Span) (found []lex.Span) {
 	return found
 }
 
+// lineTexts returns each line without its line break.
+func lineTexts(src []byte) (texts []lex.Span) {
+	for at := 0; at < len(src); at = lex.NextLine(src, at) {
+		texts = append(texts, span(at, lex.LineEnd(src, at)))
+	}
+	return lex.Merge(texts)
+}
+
 // embedHost strips the text around the tags of template. host is nil unless the file has its plain suffix.
 func (f *file) embedHost(template, host *language, r *lex.Reading) error {
+	if lex.Among(strings.ToLower(path.Ext(stem(f.name))), ".md .markdown .rst .adoc .mdx") { // it renders a doc, so only its tags are code
+		f.prose = append(f.prose, lex.Subtract(lineTexts(f.src), lex.Merge(slices.Concat(r.Holes, r.Gaps)))...)
+		return nil
+	}
 	j := f.job
 	j.name, j.rendered = stem(f.name), true
 	e := lex.Embed{Span: span(0, len(f.src)), Holes: r.Holes, Gaps: slices.Concat(r.Gaps, f.comments, switches(f.src, lex.Merge(r.Gaps)))}

@@ -50,6 +50,9 @@ var (
 		rule{"/", swiftRegexp}, rule{`"`, swiftString}, rule{"#", swiftString},
 	)
 
+	// Pkl reads Pkl, whose strings are Swift's.
+	Pkl = lexer("// /*", shebang, line("//"), nested("/*", "*/"), strayCloser, backquotedName, rule{`"`, swiftString}, rule{"#", swiftString})
+
 	// Dart reads Dart.
 	Dart = lexer("// /*", shebang, line("//"), nested("/*", "*/"), rule{`"`, dartString}, rule{`'`, dartString})
 
