@@ -56,7 +56,7 @@ func (c *Change) BlobID(name string) string {
 func (c *Change) ReadEach(ctx context.Context, names []string, visit func(i int, data []byte)) {
 	read, batch := c.readFromDisk, 32
 	if c.pinned { // each batch starts git
-		read, batch = c.readFromGit, max(len(names)/(4*runtime.GOMAXPROCS(0)), 256)
+		read, batch = c.readFromGit, max(len(names)/runtime.GOMAXPROCS(0)+1, 256)
 	}
 	var next atomic.Int64
 	var wg sync.WaitGroup

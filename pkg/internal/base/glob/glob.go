@@ -69,12 +69,21 @@ func Escape(p string) string {
 func Named(p string, globs []string) bool {
 	name := strings.ToLower(path.Base(p))
 	return slices.ContainsFunc(globs, func(glob string) bool {
-		if !mayMatch(glob, name) {
+		if !mayEndAlike(glob, name) || !mayMatch(glob, name) {
 			return false
 		}
 		ok, _ := path.Match(glob, name)
 		return ok
 	})
+}
+
+// mayEndAlike is quicker still than mayMatch: a glob that ends in a letter needs a name that ends in it.
+func mayEndAlike(glob, name string) bool {
+	if glob == "" {
+		return true
+	}
+	last := glob[len(glob)-1]
+	return last < 'a' || last > 'z' || last == name[len(name)-1]
 }
 
 // mayMatch is a quick test that fails for most paths: p must hold the glob's first run of plain characters.
