@@ -2,6 +2,7 @@ package lex
 
 import (
 	"bytes"
+	"cmp"
 	"slices"
 	"strings"
 )
@@ -10,6 +11,7 @@ var (
 	dockerEscape  = NewPattern("\\A(?:#[ \t]*(?i:syntax|check)[ \t]*=.*\n)*?#[ \t]*(?i:escape)[ \t]*=[ \t]*`")
 	dockerHeredoc = NewPattern(`(?:^|\s)\d*<<(-?)["']?([A-Za-z_][\w.-]*)["']?`)
 	dockerCommand = NewPattern(`(?i)^\s*(?:onbuild\s+)?(\w+)(?:\s+--\S+)*\s*`)
+	dockerTarget  = NewPattern(`^<<\S+\s+\S+\.(\w+)\s*$`)
 	dockerScript  = NewPattern(`^(?:(\w+?)[\d.]*(?:\s+-\S*)*\s+)?<<-?["']?[\w.-]+["']?(?:\s+(\w+?)[\d.]*)?\s*$`)
 )
 
@@ -84,7 +86,11 @@ func (s *scanner) instruction(escape byte) {
 	s.Literals = append(s.Literals, v.Back(inner.Literals)...)
 	for _, tag := range tags {
 		start, embeds := s.pos, len(s.Embeds)
-		s.heredoc(heredoc{tag: string(tag[1]), indent: strings.Repeat("\t", len(tag[0]))})
+		h := heredoc{tag: string(tag[1]), indent: strings.Repeat("\t", len(tag[0]))}
+		if m := dockerTarget().FindSubmatch(arguments); m != nil && name != "RUN" {
+			h.language = cmp.Or(labelled(h.tag), labels[strings.ToLower(string(m[1]))])
+		}
+		s.heredoc(h)
 		if m := dockerScript().FindSubmatch(arguments); m != nil && name == "RUN" && s.Err == nil && len(s.Embeds) == embeds {
 			s.dockerScript(Span{start, LineStart(s.src, s.pos)}, string(m[1])+string(m[2]))
 		}

@@ -160,7 +160,10 @@ var (
 
 // inputLanguage returns the language in which the shell command so far reads its input, or "".
 func (s *scanner) inputLanguage() string {
-	command := s.src[max(LineStart(s.src, s.pos), s.pos-300):s.pos]
+	return languageRunBy(s.src[max(LineStart(s.src, s.pos), s.pos-300):s.pos])
+}
+
+func languageRunBy(command []byte) string {
 	if m := runsInput().FindSubmatch(command); m != nil && !bytes.Contains(command, []byte("cat ")) && !bytes.Contains(command, []byte("tee ")) {
 		return labels[string(m[1])+string(m[2])]
 	}
@@ -168,4 +171,24 @@ func (s *scanner) inputLanguage() string {
 		return "bash"
 	}
 	return ""
+}
+
+var (
+	copiesInput = NewPattern(`(?:^|[\s(|;&])(?:cat|tee)(?:\s[^|;&]*)?$`)
+	restOfPipe  = NewPattern(`^([^|;&#\r\n]*)(?:\|([^|;&#\r\n]*))?`)
+	writtenFile = NewPattern(`(?:(?:^|[^\d])>|\btee(?:\s+-\S+)*\s)\s*["']?[^\s<>]*\.(\w+)["']?(?:[\s<]|$)`)
+)
+
+// copiedLanguage returns the language of a here-document that cat or tee passes on: that of the file
+// that it is written to, or of the command that it is piped into. Its operator is size bytes long.
+func (s *scanner) copiedLanguage(size int) string {
+	command := copiesInput().Find(s.src[max(LineStart(s.src, s.pos), s.pos-300):s.pos])
+	if command == nil {
+		return ""
+	}
+	rest := restOfPipe().FindSubmatch(s.src[s.pos+size : min(s.pos+size+300, len(s.src))])
+	if m := writtenFile().FindSubmatch(slices.Concat(command, rest[1], []byte(" "), rest[2])); m != nil {
+		return labels[strings.ToLower(string(m[1]))]
+	}
+	return languageRunBy(rest[2])
 }

@@ -1,6 +1,9 @@
 package lex
 
-import "bytes"
+import (
+	"bytes"
+	"cmp"
+)
 
 // Shell reads sh, bash and ksh.
 func Shell(src []byte) *Reading {
@@ -247,7 +250,7 @@ func (s *scanner) shellHeredoc() {
 	if h.tag == string(m[2]) {
 		h.inner, h.escapes = (*scanner).shellText, "$`\\"
 	}
-	h.language = s.inputLanguage()
+	h.language = cmp.Or(s.inputLanguage(), labelled(h.tag), s.copiedLanguage(len(m[0])))
 	h.prose = s.discardsInput() && s.endsCommand(s.pos+len(m[0]))
 	s.pos += len(m[0])
 	s.heredocs = append(s.heredocs, h)
