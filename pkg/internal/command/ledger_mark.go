@@ -12,6 +12,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"blind-review/pkg/internal/access/mask"
 	"blind-review/pkg/internal/base/git"
 	"blind-review/pkg/internal/base/inert"
 	"blind-review/pkg/internal/base/lines"
@@ -69,7 +70,7 @@ func (a *App) mark(ctx context.Context, id, typed string, o markOptions) error {
 		return err
 	}
 	verdict := f.Decide(status)
-	verdict.Note = o.note
+	verdict.Note = mask.Text(o.note)
 	session := caller.SessionID()
 	if session != "" && !a.chat { // only the user can type the slash command
 		verdict.By = agenteval.ByAgent
@@ -171,6 +172,7 @@ func (a *App) escape(ctx context.Context, e *agenteval.Escape) (err error) {
 	case statErr != nil || !info.IsDir():
 		return fmt.Errorf("%s is not a folder; give --repo the folder of the repository", e.Repo)
 	}
+	e.Note = mask.Text(e.Note)
 	named := change.Real(e.Repo)
 	e.Repo, e.RecordedAt = change.RootOf(e.Repo), time.Now().UnixMilli()
 	if e.FixCommit, err = fullCommit(ctx, e.Repo, e.FixCommit); err != nil {

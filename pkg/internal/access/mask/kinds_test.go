@@ -78,6 +78,8 @@ func TestSecretsAreMasked(t *testing.T) {
 		{"a.sh", "sqlcmd -U sa -P %s\nmongosh -u a -p %[1]s\nhtpasswd -b f me %[1]s\nopenssl rsa -passin pass:%[1]s\n", "sunshine"},
 		{"a.md", "- **Password**: `%s`\n", "Wint3r!Gale"},
 		{"", "Change the password for staging to %s.", "hunter22"},
+		{"", "PORT=1\nMAILER=%s\n", generated(24)},
+		{"a.py", "x = 1  # the API key is %s\n", generated(32)},
 		{"", "my API key is %s", generated(32)},
 		{"", "    POSTGRES_PASSWORD: %s\n", "sunshine"},
 		{"", "the password is %s, so log in", "hunter22"},
@@ -107,6 +109,7 @@ func TestOrdinaryTextIsUntouched(t *testing.T) {
 		{"a.py", "password = check(\"$2b$12$abcdefghij\")\nconnect(\"db-01.corp.io:5432\")\n"},
 		{"a.yml", "- uses: actions/create-github-app-token@64ab729a6294000f5aa4a4bc0b73d1f32bc45510\n"},
 		{"", "Hash the password with argon2id as rfc9106#4.1 says, since 64ab729a6294000f5aa4a4bc0b73d1f32bc45510"},
+		{"", "GIT_SHA=64ab729a6294000f5aa4a4bc0b73d1f32bc45510\nHOME=/home/somebodywithalongname\n"},
 		{"", "--- PASS: TestAddr/ipv4in6 (0.00s)\nthe token is expired, and the password is required"},
 	} {
 		same(t, c[1], masked(c[0], c[1]))

@@ -21,7 +21,8 @@ var colour = lazy(`\x1b\[[\d;]*[mK]`)
 // as they can stand between a name and its value.
 func Text(s string) string {
 	s = colour().ReplaceAllString(s, "")
-	return string(Replace([]byte(s), find(s, style{syntax: prose}, nil)))
+	found := append(find(s, style{syntax: prose}, nil), printedVariables(s)...)
+	return string(Replace([]byte(s), tidy(s, found)))
 }
 
 // Replace puts the placeholder in each span, as Find returns them. Without spans it returns src.

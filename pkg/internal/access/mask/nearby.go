@@ -51,7 +51,7 @@ func (s *scanner) announcesSecret(start, end int) bool {
 	if s.at(end) == '(' && loginCall().MatchString(name) {
 		return true
 	}
-	if s.syntax == prose && s.at(start-1) == ' ' && isLetter(s.at(start-2)) { // a name of two words, such as "API key"
+	if (s.syntax == prose || s.mixed) && s.at(start-1) == ' ' && isLetter(s.at(start-2)) { // a name of two words, such as "API key"
 		first, _ := s.nameAround(start - 2)
 		if s.strengthOf(s.text[first:end]) == strong {
 			return true
@@ -110,7 +110,7 @@ func (s *scanner) candidates(from, to int) iter.Seq2[int, int] {
 			if !isString && s.syntax == prose {
 				end = start + len(strings.TrimRight(s.text[start:end], ".?"))
 			}
-			if end > start && (isString || isText || s.syntax != program) && !yield(start, end) {
+			if end > start && (isString || isText || s.syntax != program || s.mixed) && !yield(start, end) {
 				return
 			}
 		}

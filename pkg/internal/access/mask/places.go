@@ -3,6 +3,8 @@ package mask
 import (
 	"regexp"
 	"strings"
+
+	"blind-review/pkg/strip"
 )
 
 var (
@@ -89,4 +91,17 @@ func (s *scanner) authorizations() {
 			}
 		}
 	}
+}
+
+var variable = lazy(`(?m)(?:^|[\s:])([A-Z][A-Z\d_]*)=["']?([\w+/.-]{16,}=*)`)
+
+// printedVariables finds the generated values of variables of any name. A command may print a file that is never sent.
+func printedVariables(text string) (found []strip.Span) {
+	for _, m := range variable().FindAllStringSubmatchIndex(text, -1) {
+		name, value := words(text[m[2]:m[3]]), text[m[4]:m[5]]
+		if piece := longestPiece(value); !describes[name[len(name)-1]] && len(piece) >= 16 && isRandom(piece) && isLiteral(value) {
+			found = append(found, strip.Span{Start: m[4], End: m[5]})
+		}
+	}
+	return found
 }
