@@ -25,7 +25,7 @@ var loginKeywords = []string{"login", "signin", "connect", "auth", "cred", "pdo"
 // nearbyValues finds the values that look like secrets, after a name that says there is one.
 func (s *scanner) nearbyValues() {
 	for _, keyword := range slices.Concat(nameKeywords, loginKeywords) {
-		done := 0
+		done, judged := 0, 0 // statements overlap on a long line, and a value is judged once
 		for at := range s.each(keyword) {
 			if at < done {
 				continue
@@ -36,7 +36,8 @@ func (s *scanner) nearbyValues() {
 				continue
 			}
 			s.unsure = true
-			for from, to := range s.candidates(end, s.statementEnd(start, end)) {
+			for from, to := range s.candidates(max(end, judged), s.statementEnd(start, end)) {
+				judged = to
 				if s.looksSecret(s.text[start:end], from, to) {
 					s.add(from, to)
 				}
