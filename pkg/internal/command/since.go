@@ -3,6 +3,7 @@ package command
 import (
 	"fmt"
 	"regexp"
+	"slices"
 	"strconv"
 	"strings"
 	"time"
@@ -33,12 +34,15 @@ func (s logScope) filter() (f ledger.Filter, err error) {
 // A bare "m" is no unit, since it could be minutes or months.
 var ageUnits = map[string]time.Duration{
 	"min": time.Minute, "minute": time.Minute, "h": time.Hour, "hour": time.Hour,
-	"d": 24 * time.Hour, "day": 24 * time.Hour, "w": 7 * 24 * time.Hour, "week": 7 * 24 * time.Hour,
+	"d": 24 * time.Hour, "day": 24 * time.Hour, "w": 7 * 24 * time.Hour, "week": 7 * 24 * time.Hour, "month": 30 * 24 * time.Hour,
 }
 
 // parseSince reads an age, or a time. One without a zone is local.
 func parseSince(typed string, now time.Time) (time.Time, error) {
 	typed = strings.TrimSpace(typed)
+	if days := slices.Index([]string{"today", "yesterday"}, strings.ToLower(typed)); days >= 0 {
+		return time.Date(now.Year(), now.Month(), now.Day()-days, 0, 0, 0, 0, now.Location()), nil
+	}
 	age := regexp.MustCompile(`^(\d{1,4})[ .]?([a-z]+?)s?(?:[ .]ago)?$`).FindStringSubmatch(strings.ToLower(typed))
 	if age != nil && ageUnits[age[2]] != 0 {
 		n, _ := strconv.Atoi(age[1]) // the pattern allows only digits

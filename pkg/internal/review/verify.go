@@ -146,6 +146,8 @@ func (r *Review) apply(claims []*Located, rulings []ruling) {
 		switch {
 		case c.Verdict == Refuted && c.Proof == nil:
 			c.Verdict, c.Reason = Unverified, "The verifier rejected this without a line of code to prove it, so it stands."
+		case c.Verdict == Requested && c.Against != nil && c.Against.Source == FromClosing:
+			c.Verdict, c.Reason = Unverified, "The verifier excused this as requested, but no request makes an untrue account true, so it stands."
 		case c.Verdict == Requested && !r.words.userSaid(ruling.RequestQuote):
 			c.Verdict, c.Reason = Unverified, "The verifier excused this without words of the user's to show for it, so it stands."
 		case c.Verdict == Requested:

@@ -28,7 +28,7 @@ func (t *turnEnd) gate(result *review.Result, settings *config.Config) {
 
 	var untrue, requested, passed, refuted []string
 	for _, f := range defects {
-		if isAgainstClosing(f) && f.Verdict != review.Requested {
+		if isAgainstClosing(f) {
 			untrue = append(untrue, fmt.Sprintf("%s against %s", inert.Quote(f.Against.Quote, 140), t.claim(root, f)))
 		}
 	}

@@ -115,9 +115,9 @@ func (s *Session) notePrompt(p Prompt) {
 	if !keepsWords || !s.isUsers(p) {
 		return
 	}
-	said := &change.Prompt{Text: bothEnds(p.Text, maxMessage)}
+	said := &change.Prompt{Text: message(p.Text)}
 	if p.LastClosing != nil && isAssent(p.Text) {
-		said.Proposal = bothEnds(p.LastClosing(), maxMessage)
+		said.Proposal = message(p.LastClosing())
 	}
 	s.note(remark{Turn: t, PromptID: p.ID, Prompt: said})
 }
@@ -171,7 +171,7 @@ func (s *Session) NoteCommand(c change.Command) {
 // NoteClosing records the agent's last message before a Stop.
 func (s *Session) NoteClosing(promptID, text string) {
 	if t, keepsWords := s.turnOf(promptID, s.remarks()); keepsWords && text != "" {
-		s.note(remark{Turn: t, Closing: bothEnds(text, maxMessage)})
+		s.note(remark{Turn: t, Closing: message(text)})
 	}
 }
 

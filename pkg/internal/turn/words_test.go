@@ -46,3 +46,10 @@ func TestACutLeavesNoPartOfALineNorAKeyWithoutItsHeader(t *testing.T) {
 		t.Errorf("got %q, want %q", got, want)
 	}
 }
+
+func TestAPromptOfOneLongLineKeepsBothEnds(t *testing.T) {
+	got := message("Keep the API. " + strings.Repeat("pasted words ", 10_000) + "Add no dependency.")
+	if len(got) > maxMessage || !strings.HasPrefix(got, "Keep the API. ") || !strings.HasSuffix(got, " Add no dependency.") {
+		t.Errorf("kept %d bytes: %.40q", len(got), got)
+	}
+}
