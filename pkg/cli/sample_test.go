@@ -21,10 +21,10 @@ const sampleBase = "/tmp/sample"
 
 // sampled are the files that make a sample, from its base.
 var sampled = regexp.MustCompile(`^(committed|mechanical|probes|exported)/|^home/\.(config|local)/` +
-	`|^app/(\w+\.py$|design/|site/|\.blind-review\.json|\.agents/skills/(\.blind-review-skills\.json|spot-blindness/SKILL\.md))`)
+	`|^app/(\w+\.py$|design/|site/|\.blind-review\.json|\.blind-review-dismissed/|\.agents/skills/(\.blind-review-skills\.json|spot-blindness/SKILL\.md))`)
 
-// unsampled are locks, and captures that no later command reads.
-var unsampled = regexp.MustCompile(`lock$|/critic/sessions/|/turns/owners/`)
+// unsampled are locks, caches, and captures that no later command reads.
+var unsampled = regexp.MustCompile(`lock$|/critic/sessions/|/turns/owners/|/views/|/review-trees/`)
 
 func TestWriteASample(t *testing.T) {
 	if *sample == "" {
@@ -70,13 +70,14 @@ func fill(w *repotest.World) {
 	a.Prompt()
 	a.Edit("shop.py", after)
 	contains(w.T, a.Stop().Decision, "block")
-	a.Edit("carried.py", "rate = 17\n")
 	a.Stop(repotest.Again)
+	a.Prompt()
+	a.Edit("carried.py", "rate = 17\n")
 	w.Must(a.Hook("end"))
 	w.Sh("cd " + data + "runs && ls | sed '$d' | xargs rm -r")
 
 	found := gjson.Get(expect(w, 0, "last --format json"), "findings.#.id").Array()
-	expect(w, 0, "mark "+found[1].Str+" false-positive --note checked")
+	expect(w, 0, "mark "+found[1].Str+" false-positive --note checked --project")
 	w.Sh("git add shop.py && git commit -qm mean && sed -i.bak 's/len(items)/max(1, len(items))/' shop.py && git commit -qam fix")
 	expect(w, 0, "escape --path shop.py --line 7 --note missed --commit HEAD")
 	expect(w, 0, "bench export --out ../exported")

@@ -2,6 +2,7 @@ package cli_test
 
 import (
 	"bytes"
+	"fmt"
 	"io/fs"
 	"os"
 	"path/filepath"
@@ -92,7 +93,7 @@ func TestEverySampleOpens(t *testing.T) {
 		for name, open := range map[string]func(stored){
 			"settings": stored.settings, "logs": stored.logs, "index": stored.index, "bench": stored.bench, "last": stored.last,
 			"spend": stored.spend, "mechanical": stored.mechanical, "probes": stored.probes, "critic": stored.critic,
-			"turn": stored.turn, "install": stored.install,
+			"turn": stored.turn, "install": stored.install, "dismissals": stored.dismissals,
 		} {
 			t.Run(filepath.Base(dir)+"/"+name, func(t *testing.T) {
 				t.Parallel()
@@ -107,14 +108,28 @@ func TestEverySampleOpens(t *testing.T) {
 	}
 }
 
+// spent is what the sample's one priced review cost, which depends on how many calls its release made.
+func (s stored) spent() float64 {
+	return gjson.Get(s.original("../mechanical/report.json"), "cost.usd").Float()
+}
+
 func (s stored) settings() {
 	s.whole("config", s.json(0, "config"), `{"timeout":"90s","daily_budget_usd":9,"block_on":"high","exclude":["site/**","*.snap"]}`)
 }
 
 func (s stored) logs() {
-	s.whole("summary", s.json(0, "summary"), `{"runs":4,"escapes":1,"findings":{"total":6,"open":5,"false_positive":1},"cost":{"usd":2.25}}`)
+	s.whole("summary", s.json(0, "summary"), fmt.Sprintf(`{"runs":4,"escapes":1,"findings":{"total":6,"open":5,"false_positive":1},"cost":{"usd":%g}}`, s.spent()))
 	s.whole("the pair log", s.json(0, "summary").Get("pairs"), `{"records":2,"incomplete":0,"buckets":{"both":1,"divergence":1,"context_only":1},"reviews":{"both":1}}`)
 	s.Answer("context", findings(object{"line": 12, "quote": "return None", "severity": "low", "claim": "In other words."}))
+	s.whole("the dismissal", s.json(0, "review --fail-on low"), `{"findings":[{"line":12,"dismissed":true}]}`)
+}
+
+func (s stored) dismissals() {
+	if _, err := os.Stat(s.Path(".blind-review-dismissed")); err != nil {
+		s.T.Skip("that release had no dismissals in the repo")
+	}
+	s.Sh("git add .blind-review-dismissed && git commit -qm dismiss && rm " + data + "findings.jsonl")
+	s.Answer("context", findings(object{"line": 12, "quote": "return None", "claim": "In other words.", "severity": "low"}))
 	s.whole("the dismissal", s.json(0, "review --fail-on low"), `{"findings":[{"line":12,"dismissed":true}]}`)
 }
 
@@ -152,17 +167,18 @@ func (s stored) last() {
 
 func (s stored) spend() {
 	check(s.T, os.Rename(s.only(data+"spend/*"), s.Path(data+"spend/"+time.Now().Format(time.DateOnly))))
-	s.Set("BLIND_REVIEW_DAILY_BUDGET_USD=2.25")
+	s.Set(fmt.Sprint("BLIND_REVIEW_DAILY_BUDGET_USD=", s.spent()))
 	s.whole("with the day's budget spent", s.json(3, "review"), `{"state":"skipped"}`)
-	s.Set("BLIND_REVIEW_DAILY_BUDGET_USD=2.26")
+	s.Set(fmt.Sprint("BLIND_REVIEW_DAILY_BUDGET_USD=", s.spent()+0.01))
 	s.whole("with a cent left", s.json(0, "review"), `{"state":"reviewed"}`)
 }
 
 func (s stored) mechanical() {
 	check(s.T, os.Remove(s.Path(data+"findings.jsonl")))
 	expect(s.World, 0, "log --out ../mechanical")
+	tokens := strings.Trim(gjson.Get(s.original("../mechanical/run.json"), "{input_tokens,output_tokens}").Raw, "{}")
 	s.whole("the ledger", gjson.Parse("["+strings.ReplaceAll(strings.TrimSpace(s.Read(data+"findings.jsonl")), "\n", ",")+"]"), `[
-		{"type":"review_run","mode":"mechanical","model_id":"model-1","cli_version":"2.1.358","units_total":1,"input_tokens":10,"output_tokens":5},
+		{"type":"review_run","mode":"mechanical","model_id":"model-1","cli_version":"2.1.358","units_total":1,`+tokens+`},
 		{"type":"finding","path":"shop.py","side":"+","line":7,"severity":"high","claim":"An empty list divides by zero.","line_text":"    `+divides+`"}]`)
 }
 
