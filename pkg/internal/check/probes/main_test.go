@@ -5,8 +5,6 @@ import (
 	"maps"
 	"testing"
 
-	"blind-review/pkg/internal/base/store"
-	"blind-review/pkg/internal/check/probes"
 	"blind-review/pkg/internal/testkit/repotest"
 )
 
@@ -52,22 +50,4 @@ func run(w *repotest.World, status int, args ...string) string {
 		w.T.Fatalf("%q: exit status %d, want %d\n%s%s", args, o.Status, status, o.Stdout, o.Stderr)
 	}
 	return o.Stdout + o.Stderr
-}
-
-func probe(w *repotest.World, name string) (p probes.Probe) {
-	w.T.Helper()
-	if err := store.ReadJSON(w.Path(out+"/probes/"+name+".json"), &p); err != nil {
-		w.T.Fatal(err)
-	}
-	return p
-}
-
-// only returns a probe's one finding.
-func only(w *repotest.World, name string) *probes.Entry {
-	w.T.Helper()
-	found := probe(w, name).Findings
-	if len(found) != 1 {
-		w.T.Fatalf("%s has %d findings, want 1", name, len(found))
-	}
-	return found[0]
 }
