@@ -21,7 +21,8 @@ func refineRust(f *file) error {
 		if m[0] < end {
 			continue
 		}
-		if end = closing(mask, m[1]-1); end < 0 {
+		end = closing(mask, m[1]-1)
+		if end < 0 {
 			if rest := mask[m[1]:]; bytes.Contains(rest, []byte("doc")) || bytes.Contains(rest, []byte("reason")) {
 				return &lex.Error{Offset: m[0], Reason: "unterminated attribute"}
 			}

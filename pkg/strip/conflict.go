@@ -16,7 +16,8 @@ func withoutConflictMarkers(src []byte) (text []byte, markers []lex.Span) {
 	}
 	open := false
 	for _, m := range conflictMarker().FindAllIndex(src, -1) {
-		if open = open || src[m[0]] == '<'; open {
+		open = open || src[m[0]] == '<'
+		if open {
 			markers = append(markers, span(m[0], m[1]))
 		}
 		open = open && src[m[0]] != '>'

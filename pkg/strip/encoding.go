@@ -82,7 +82,8 @@ func (e encoding) unit(src []byte, i int) rune {
 // next decodes the UTF-16 or Latin-1 character at offset i. Its size is 0 if there is none.
 func (e encoding) next(src []byte, i int) (r rune, size int) {
 	if e.latin1 {
-		if r = charmap.Windows1252.DecodeByte(src[i]); r == utf8.RuneError || r >= 0x80 && r < 0xa0 {
+		r = charmap.Windows1252.DecodeByte(src[i])
+		if r == utf8.RuneError || r >= 0x80 && r < 0xa0 {
 			return 0, 0
 		}
 		// In Shift JIS, GBK and Big5 this backslash is half a character, and escapes nothing.
@@ -94,11 +95,13 @@ func (e encoding) next(src []byte, i int) (r rune, size int) {
 	if i+2 > len(src) {
 		return 0, 0
 	}
-	if r = e.unit(src, i); !utf16.IsSurrogate(r) {
+	r = e.unit(src, i)
+	if !utf16.IsSurrogate(r) {
 		return r, 2
 	}
 	if i+4 <= len(src) {
-		if r = utf16.DecodeRune(r, e.unit(src, i+2)); r != utf8.RuneError {
+		r = utf16.DecodeRune(r, e.unit(src, i+2))
+		if r != utf8.RuneError {
 			return r, 4
 		}
 	}

@@ -210,7 +210,8 @@ func (f *file) keepExampleOutput() {
 		if m[0] < end {
 			continue
 		}
-		if end = closing(f.masked, m[1]-1); end < 0 {
+		end = closing(f.masked, m[1]-1)
+		if end < 0 {
 			return
 		}
 		n, _ := slices.BinarySearchFunc(groups, end, func(g []lex.Span, end int) int { return g[0].Start - end })

@@ -53,7 +53,8 @@ func (f *file) bareStrings() {
 		case c == '(' || c == '[' || c == '{':
 			level++
 		case c == ')' || c == ']' || c == '}':
-			if level = max(level-1, 0); level == 0 {
+			level = max(level-1, 0)
+			if level == 0 {
 				unsure = unsure[:0]
 			}
 		case level > 0:

@@ -72,7 +72,8 @@ func HoldsKey(data []byte) bool {
 // known without the secret being kept.
 func Traces(data []byte) (sums []uint32) {
 	for line := range bytes.Lines(data) {
-		if line = bytes.TrimSpace(line); len(line) >= 4 {
+		line = bytes.TrimSpace(line)
+		if len(line) >= 4 {
 			sums = append(sums, crc32.ChecksumIEEE(line))
 		}
 	}

@@ -81,6 +81,7 @@ func (r *runner) outcome() *Outcome {
 	rec := &o.Record
 	var used []*exchange
 	var briefs []string
+	told := map[string]bool{}
 	for _, t := range r.trials {
 		used = append(used, t.exchanges()...)
 		for _, l := range t.results {
@@ -91,7 +92,8 @@ func (r *runner) outcome() *Outcome {
 		}
 		rec.FailedReviews += len(t.errs)
 		for _, err := range t.errs {
-			if !slices.ContainsFunc(o.Failures, func(s string) bool { return strings.HasSuffix(s, ": "+err.Error()) }) {
+			if !told[err.Error()] {
+				told[err.Error()] = true
 				o.Failures = append(o.Failures, fmt.Sprintf("%s: %v", t.ID, err))
 			}
 		}
@@ -166,7 +168,8 @@ func (r *runner) score(rec *Record, scored []*trial) {
 		for _, c := range r.Cases {
 			a.PerCase = append(a.PerCase, v.caseScore(c, scored))
 		}
-		if rec.Arms = append(rec.Arms, a); name == r.arms[0] || name == merged {
+		rec.Arms = append(rec.Arms, a)
+		if name == r.arms[0] || name == merged {
 			rec.Arm, rec.Scores, rec.PerCase = name, a.Scores, a.PerCase
 		}
 	}

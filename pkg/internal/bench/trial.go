@@ -51,7 +51,8 @@ func (r *runner) try(ctx context.Context, t *trial) error {
 		return fmt.Errorf("case %s: %w", t.ID, err)
 	}
 	defer release()
-	if t.skipped, err = t.unusable(ctx, work, r.mechanicalOnly()); err != nil || t.skipped != "" {
+	t.skipped, err = t.unusable(ctx, work, r.mechanicalOnly())
+	if err != nil || t.skipped != "" {
 		if err == nil && !r.Private {
 			err = fmt.Errorf("case %s cannot be scored: %s; leave it out with --case", t.ID, t.skipped)
 		}

@@ -48,7 +48,8 @@ func Pull(ctx context.Context, repo git.Repo, number int, base string) (_ *Chang
 	}
 	var target string
 	if base != "" {
-		if target = c.repo.Commit(ctx, repo.Commit(ctx, base)); target == "" {
+		target = c.repo.Commit(ctx, repo.Commit(ctx, base))
+		if target == "" {
 			target, err = fetch("refs/heads/" + strings.TrimPrefix(base, "origin/"))
 		}
 	} else if target, err = fetch(prefix + "merge"); err == nil {

@@ -90,7 +90,8 @@ func workTree(ctx context.Context, repo git.Repo, base string, fromMergeBase boo
 	}
 	c = &Change{Root: repo.Dir, Base: cmp.Or(base, "HEAD"), Target: "work tree", BaseSHA: status.Head, HeadSHA: status.Head}
 	if c.Base != "HEAD" {
-		if c.BaseSHA, err = commit(ctx, repo, base); err == nil && fromMergeBase && c.HeadSHA != "" {
+		c.BaseSHA, err = commit(ctx, repo, base)
+		if err == nil && fromMergeBase && c.HeadSHA != "" {
 			c.baseTip = c.BaseSHA
 			c.BaseSHA, err = mergeBase(ctx, repo, c.baseTip, c.HeadSHA)
 		}
@@ -171,7 +172,8 @@ func (c *Change) loadCommits(ctx context.Context) error {
 		f := File{Path: e.Path}
 		switch {
 		case e.IsFile():
-			if f.Head, err = blobs.Read(e.ID); f.Head == nil {
+			f.Head, err = blobs.Read(e.ID)
+			if f.Head == nil {
 				f.Skip = cmp.Or(SkipFor(err), Unreadable)
 			}
 		case e.IsSubmodule():
@@ -225,7 +227,8 @@ func locate(root, dir, name string) (abs, rel string, info fs.FileInfo, err erro
 	err = fmt.Errorf("%s does not exist; check the path", name)
 	for _, candidate := range []string{name, filepath.Join(dir, name)} {
 		abs, _ = filepath.Abs(candidate)
-		if abs = filepath.Join(Real(filepath.Dir(abs)), filepath.Base(abs)); Real(abs) == root {
+		abs = filepath.Join(Real(filepath.Dir(abs)), filepath.Base(abs))
+		if Real(abs) == root {
 			abs = root
 		}
 		info, statErr := os.Lstat(abs)

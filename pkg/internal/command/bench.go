@@ -91,12 +91,14 @@ func (o *benchOptions) prepare(c *cobra.Command) (err error) {
 	case o.Out != "" && o.casesDir != "" && change.Real(o.Out) == change.Real(o.casesDir):
 		return errors.New("--out is the folder of the cases; choose a folder of its own")
 	}
-	if o.Private = o.casesDir != ""; o.Private && o.Out != "" {
+	o.Private = o.casesDir != ""
+	if o.Private && o.Out != "" {
 		if err := bench.CheckPrivate(o.Out); err != nil {
 			return err
 		}
 	}
-	if o.results = cmp.Or(o.results, bench.ResultsFile(o.Private)); o.record {
+	o.results = cmp.Or(o.results, bench.ResultsFile(o.Private))
+	if o.record {
 		if err := bench.CheckResults(o.results, o.Private); err != nil {
 			return err
 		}
@@ -232,7 +234,8 @@ func (a *App) benchSummary(results string, format format) error {
 	slices.SortStableFunc(all, func(a, b bench.Entry) int { return cmp.Compare(a.RecordedAt, b.RecordedAt) })
 	runs := []json.RawMessage{}
 	for _, e := range all {
-		if runs = append(runs, e.Raw); !e.Intact && e.ID != "" {
+		runs = append(runs, e.Raw)
+		if !e.Intact && e.ID != "" {
 			a.benchNote(fmt.Sprintf("the id of run %s is not the hash of its content; the record has been edited", e.ID))
 		}
 	}

@@ -17,14 +17,15 @@ import (
 
 // Gap is a changed file that a review did not cover, or did not cover fully.
 type Gap struct {
-	Path   string      `json:"path"`
-	Reason string      `json:"reason"`
-	Pass   string      `json:"pass,omitempty"` // set if only this pass missed the file
-	Fault  bool        `json:"-"`              // it was meant to be covered, so the review is partial
-	Skip   change.Skip `json:"-"`              // set if its content is not at hand
-	Err    error       `json:"-"`              // set if the file is not text
-	Retry  bool        `json:"-"`              // another review might cover it
-	Edit   bool        `json:"-"`              // the cause is this edit, and no standing fact about the file
+	Path       string      `json:"path"`
+	Reason     string      `json:"reason"`
+	Pass       string      `json:"pass,omitempty"`       // set if only this pass missed the file
+	Unstripped bool        `json:"unstripped,omitempty"` // its comments could not be taken out, so that pass was not sent it
+	Fault      bool        `json:"-"`                    // it was meant to be covered, so the review is partial
+	Skip       change.Skip `json:"-"`                    // set if its content is not at hand
+	Err        error       `json:"-"`                    // set if the file is not text
+	Retry      bool        `json:"-"`                    // another review might cover it
+	Edit       bool        `json:"-"`                    // the cause is this edit, and no standing fact about the file
 }
 
 // Set is a change, sorted by what becomes of each file. Every file is in one of Files, WordsOnly, Exempt and Gaps.

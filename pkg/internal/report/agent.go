@@ -35,7 +35,8 @@ func reasonFor(findings []review.Finding, where string) (reason string, shown in
 		title := fmt.Sprintf("\n%d. %s [%s] %s (%s, id %s)\n", shown+1, strings.ToUpper(string(f.Severity)), f.Bucket,
 			placeForAgent(f), standing(f), shortID(f))
 		text := title + inFull(f)
-		if brief = brief || !room(text, 80+250*min(len(findings)-shown-1, 4)); brief {
+		brief = brief || !room(text, 80+250*min(len(findings)-shown-1, 4))
+		if brief {
 			text = title + "   " + inert.Quote(f.Claim, 140) + "\n"
 		}
 		if !room(text, 80) {

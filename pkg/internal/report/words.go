@@ -172,7 +172,7 @@ func exemptLines(r *review.Result) (lines []string) {
 }
 
 func gapReason(g exhibit.Gap) string {
-	if g.Pass == "" || strings.Contains(g.Reason, g.Pass) {
+	if g.Pass == "" || g.Unstripped { // whose reason names the pass
 		return g.Reason
 	}
 	return g.Reason + " (" + g.Pass + " pass)"

@@ -168,6 +168,9 @@ func (r *Review) stateWithoutFailure() (State, string) {
 		if gaps[i].Skip != change.NoBaseline && !gaps[i].Retry { // --files would meet the same limit
 			advice = "read it by eye, or add it to exclude"
 		}
+		if gaps[i].Retry && r.Change.Origin == change.Turn {
+			advice = "it goes with the next review"
+		}
 		return Partial, fmt.Sprintf("%s was left out (%s); %s", gaps[i].Path, gaps[i].Reason, advice)
 	}
 	switch {

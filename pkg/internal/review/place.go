@@ -32,7 +32,8 @@ func (r *Review) placeOf(call *Call, c Claim) place {
 		given.Line = 1
 	} else {
 		if given.text != nil {
-			if given.Quotation, given.quoted = find(given.text, c.Quote, given.Line); given.quoted {
+			given.Quotation, given.quoted = find(given.text, c.Quote, given.Line)
+			if given.quoted {
 				return given
 			}
 			given.Line = int(c.Line)

@@ -47,7 +47,7 @@ func (r *Review) Plan(pass *Pass, files []*source.File, limit int) (calls []*Cal
 	for _, f := range files {
 		named := slices.ContainsFunc(r.gaps, func(g gap) bool { return g.Path == f.Path })
 		if err := f.Unstripped(); err != nil && pass.Listing != exhibit.Full && !named {
-			r.miss(pass, exhibit.Gap{Path: f.Path, Reason: "withheld from the " + pass.Name + " pass: " + whyUnstripped(err)})
+			r.miss(pass, exhibit.Gap{Path: f.Path, Reason: "withheld from the " + pass.Name + " pass: " + whyUnstripped(err), Unstripped: true})
 		}
 	}
 	return calls

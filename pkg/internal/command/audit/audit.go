@@ -142,7 +142,8 @@ func addOwn(secrets map[string]string, root string) {
 	for _, memory := range []string{filepath.Join(claudecode.ConfigDir(), "CLAUDE.md"), filepath.Join(root, "CLAUDE.md")} {
 		data, _ := os.ReadFile(memory)
 		for _, line := range lines.Split(data) {
-			if line = strings.TrimSpace(line); len(line) >= 24 {
+			line = strings.TrimSpace(line)
+			if len(line) >= 24 {
 				secrets[line] = memory
 			}
 		}
@@ -177,7 +178,8 @@ func (r *Report) listAdded(fields map[string]string, sent reviewer.Request) {
 		}
 		rest := strings.NewReplacer(ours...).Replace(fields[field])
 		for line := range strings.Lines(rest) {
-			if line = strings.TrimSpace(line); line != "" {
+			line = strings.TrimSpace(line)
+			if line != "" {
 				r.Added = append(r.Added, field+": "+line)
 			}
 		}

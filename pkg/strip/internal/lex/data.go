@@ -110,7 +110,8 @@ var (
 		when((*scanner).startsLine, line("#")), when((*scanner).startsLine, line("!")),
 		rule{`\`, func(s *scanner) bool {
 			if s.skipEscape(); s.at(s.pos-1) == '\n' {
-				if s.pos = SkipBlanks(s.src, s.pos); oneOf(s.at(s.pos), "#!") {
+				s.pos = SkipBlanks(s.src, s.pos)
+				if oneOf(s.at(s.pos), "#!") {
 					s.pos++
 				}
 			}

@@ -42,7 +42,8 @@ func (s *scanner) instruction(escape byte) {
 		}
 		last := s.pos + len(bytes.TrimRight(s.src[s.pos:end], " \t"))
 		if first < end {
-			if more = s.src[last-1] == escape; more {
+			more = s.src[last-1] == escape
+			if more {
 				last--
 			}
 		}

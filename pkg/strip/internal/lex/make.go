@@ -24,7 +24,8 @@ func (s *scanner) logicalEnd(i int) int {
 	for {
 		end := LineEnd(s.src, i)
 		slashes := end - i - len(bytes.TrimRight(s.src[i:end], `\`))
-		if i = NextLine(s.src, end); slashes%2 == 0 || i == len(s.src) {
+		i = NextLine(s.src, end)
+		if slashes%2 == 0 || i == len(s.src) {
 			return end
 		}
 	}
@@ -156,7 +157,8 @@ func (s *scanner) recipe(start, end int, prefix byte) {
 			i++
 		case c == '$':
 			n := s.reference(start+i, end) - start
-			if first = first && Among(string(text[i:n]), "$(Q) ${Q} $Q"); first { // stands for @
+			first = first && Among(string(text[i:n]), "$(Q) ${Q} $Q")
+			if first { // stands for @
 				Fill(text, ' ', Span{i, n})
 			} else {
 				copy(text[i:], bytes.Repeat([]byte("x"), n-i))

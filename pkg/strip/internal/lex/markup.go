@@ -273,7 +273,8 @@ func (s *scanner) rawText(name, language string) Span {
 	body := Span{s.pos, s.pos}
 	for body.End = s.index(s.pos, "</"); body.End >= 0; body.End = s.index(body.End+2, "</") {
 		if strings.EqualFold(s.wordAt(body.End+2), name) {
-			if s.pos = body.End; language != "" {
+			s.pos = body.End
+			if language != "" {
 				e := Embed{Span: body, Language: language, Holes: s.templateComments(body), Soft: true}
 				s.Embeds, s.Docs = append(s.Embeds, e), append(s.Docs, e.Holes...)
 			}

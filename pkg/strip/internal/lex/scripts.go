@@ -174,7 +174,8 @@ func PHP(src []byte) *Reading {
 	page := func(s *scanner) bool {
 		start := s.pos
 		m := phpOpener().FindIndex(s.src[start:])
-		if s.pos = len(s.src); m != nil {
+		s.pos = len(s.src)
+		if m != nil {
 			s.pos = start + m[0]
 		}
 		if s.hasAt(start, "?>") {
@@ -190,7 +191,8 @@ func PHP(src []byte) *Reading {
 	}
 	page(s)
 	s.code(0, 0)
-	if pages = Merge(pages); len(pages) > 0 {
+	pages = Merge(pages)
+	if len(pages) > 0 {
 		whole := Span{0, len(src)}
 		s.Embeds = append(s.Embeds, Embed{Span: whole, Language: "html", Holes: Subtract([]Span{whole}, pages)})
 	}
