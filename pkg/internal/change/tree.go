@@ -6,12 +6,10 @@ import (
 	"path/filepath"
 	"runtime"
 	"slices"
-	"strings"
 	"sync"
 	"sync/atomic"
 
 	"blind-review/pkg/internal/base/git"
-	"blind-review/pkg/internal/base/glob"
 )
 
 // Read returns any file of the tree as it is after the change, or nil. It is safe for concurrent use.
@@ -158,78 +156,4 @@ func listFolder(ctx context.Context, dir string) (files []string, err error) {
 		}
 	}
 	return files, err
-}
-
-// Before returns a file as it stood before the change, or nil. Where the change holds no copy, as of a turn's prose, that is the last commit's.
-func (c *Change) Before(ctx context.Context, name string) ([]byte, Skip) {
-	f := c.File(name)
-	switch {
-	case f == nil || c.Whole:
-		return c.Read(ctx, name), ""
-	case f.Skip == "":
-		return f.Base, ""
-	case c.BaseSHA == "":
-		return nil, ""
-	}
-	blobs := c.repository().Blobs(ctx, MaxFile)
-	defer blobs.Close()
-	data, err := blobs.At(c.BaseSHA, name)
-	return data, SkipFor(err)
-}
-
-// IsUsersDraft reports whether the change is what a person has not committed yet, or whole files that they named.
-func (c *Change) IsUsersDraft() bool {
-	return c.Whole || c.Origin != Turn && !c.pinned && (c.BaseSHA == "" || c.Base == "HEAD")
-}
-
-// ProjectFile reads a file that sets up the review. It is the checkout's, unless an agent's turn, a branch, a range
-// or a pull request edits it: such a change is judged by the file as it stood before, and so cannot loosen its own review.
-func (c *Change) ProjectFile(ctx context.Context, name string) ([]byte, Skip) {
-	if !c.noCheckout && (c.File(name) == nil || c.IsUsersDraft()) {
-		return ReadWithin(c.Root, name)
-	}
-	return c.Before(ctx, name)
-}
-
-// FilesBefore returns, by name, the project's files that match a glob. Those that the change edits are as they stood before it.
-// A branch gets those that its base has now, whenever it forked.
-func (c *Change) FilesBefore(ctx context.Context, pattern string) map[string][]byte {
-	files := map[string][]byte{}
-	if c.baseTip == "" || c.baseTip == c.BaseSHA {
-		for _, name := range c.listBefore(ctx, pattern) {
-			if data, _ := c.Before(ctx, name); data != nil {
-				files[name] = data
-			}
-		}
-		return files
-	}
-	dir, _, _ := strings.Cut(pattern, "/*")
-	names, _ := c.repository().Run(ctx, "ls-tree", "-r", "-z", "--name-only", "--full-tree", c.baseTip, "--", dir)
-	blobs := c.repository().Blobs(ctx, MaxFile)
-	defer blobs.Close()
-	for name := range strings.SplitSeq(names, "\x00") {
-		if glob.Match(pattern, name) {
-			files[name], _ = blobs.At(c.baseTip, name)
-		}
-	}
-	return files
-}
-
-// listBefore lists the files that match a glob, or did before the change. The glob starts with a folder.
-func (c *Change) listBefore(ctx context.Context, pattern string) (names []string) {
-	dir, _, _ := strings.Cut(pattern, "/*")
-	if c.pinned {
-		out, _ := c.repo.Run(ctx, "ls-tree", "-r", "-z", "--name-only", "--full-tree", c.HeadSHA, "--", dir)
-		names = strings.Split(out, "\x00")
-	} else {
-		found, _ := Walk(filepath.Join(c.Root, dir)) // most projects have none
-		for _, name := range found {
-			names = append(names, path.Join(dir, name))
-		}
-	}
-	for _, f := range c.Files {
-		names = append(names, f.Path)
-	}
-	slices.Sort(names)
-	return slices.DeleteFunc(slices.Compact(names), func(name string) bool { return !glob.Match(pattern, name) })
 }

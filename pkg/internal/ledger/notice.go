@@ -2,7 +2,6 @@ package ledger
 
 import (
 	"fmt"
-	"os"
 	"strings"
 
 	"blind-review/pkg/internal/base/inert"
@@ -17,11 +16,11 @@ import (
 func Notice(r *review.Result, c *config.Config) string {
 	var notes []string
 	wasAnswered := r.Cost.Calls > 0 && (r.State != review.Failed || r.Cost.Tokens() > 0)
-	if wasAnswered && firstTime("noticed") {
+	if wasAnswered && store.FirstTime(store.Path("noticed")) {
 		notes = append(notes, fmt.Sprintf("this was your first review. Each makes a few model calls (model: %s) that %s, up to $%g a review and $%g a day. "+
 			"`/blind-review config` shows the settings.", inert.Line(r.Model, 80), whoPays(r), c.BudgetUSD, c.DailyBudgetUSD))
 	}
-	if r.Refused != "" && firstTime("noticed-"+store.Key(r.Refused+" "+r.Model)) {
+	if r.Refused != "" && store.FirstTime(store.Path("noticed-"+store.Key(r.Refused+" "+r.Model))) {
 		notes = append(notes, fmt.Sprintf("Your endpoint refuses the default model (%s), so reviews use the agent's own (%s); "+
 			"`blind-review config set model` chooses another.", r.Refused, inert.Line(r.Model, 80)))
 	}
@@ -40,17 +39,4 @@ func whoPays(r *review.Result) string {
 		return "are billed to your cloud provider account"
 	}
 	return "are billed to the login that `blind-review doctor` names"
-}
-
-// firstTime is true once for each name, whichever process asks.
-func firstTime(name string) bool {
-	if err := os.MkdirAll(store.Path(), 0o700); err != nil {
-		return false
-	}
-	f, err := os.OpenFile(store.Path(name), os.O_CREATE|os.O_EXCL, 0o600)
-	if err != nil {
-		return false
-	}
-	_ = f.Close()
-	return true
 }
