@@ -49,7 +49,7 @@ func (a *App) Run(ctx context.Context, args []string) int {
 	root := &cobra.Command{
 		Use:   "blind-review",
 		Short: "Review a change twice: without its comments, and with its full context",
-		Long: "blind-review reviews a change twice, once with the comments taken out and once with the whole repository to read,\n" +
+		Long: "blind-review reviews a change twice, once from code alone and once with its comments and what was asked for,\n" +
 			"and verifies the findings from code.\n\n" +
 			"Exit status: 0 done, 1 gate failed, 2 usage or settings, 3 review failed or partial, 4 waiting for relayed answers.",
 		Example:       "  blind-review review\n  blind-review review --base main --fail-on high\n  blind-review doctor",
