@@ -6,11 +6,13 @@
 package turn
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"io/fs"
 	"os"
 	"path/filepath"
+	"sync"
 	"time"
 
 	"github.com/tidwall/gjson"
@@ -81,19 +83,29 @@ func (s *Session) Begin(ctx context.Context, p Prompt) error {
 		_ = s.markEarlier() // at worst this turn waits for the review of that work
 	}
 	c, _ := st.config()
-	s.beginWords(p, c.Mode != config.Off && c.SendConversation)
 	if c.Mode == config.Off {
+		s.dropWords()
 		s.remove("trail", "pending")
 		s.dropSnapshot()
 		st.TasksLeft = false
 		return errors.Join(store.Write(s.Path("off"), nil), s.saveState(st))
 	}
 	s.remove("off")
-	err = errors.Join(collectErr, s.saveState(st), os.WriteFile(s.Path("running"), []byte(p.ID), 0o600))
-	if err != nil || keepSnapshot {
+	note := sync.OnceValue(func() error {
+		err := errors.Join(collectErr, s.saveState(st), os.WriteFile(s.Path("running"), []byte(p.ID), 0o600))
+		s.beginWords(p, c.SendConversation)
+		return err
+	})
+	if collectErr != nil || keepSnapshot {
+		return note()
+	}
+	go func() { _ = note() }() // while git looks at the tree; its error is read below
+	snap, err := takeSnapshot(ctx, st.Root, time.Time{})
+	err = cmp.Or(note(), err)
+	if err != nil {
 		return err
 	}
-	return s.saveSnapshot(ctx, st.Root)
+	return snap.save(ctx, s.Path("snapshot"))
 }
 
 // mayHaveWritten reports whether a tool has run since the snapshot, or something that one started.
