@@ -136,10 +136,4 @@ func (a *App) warn(warnings ...string) {
 	}
 }
 
-func (a *App) printJSON(v any) error {
-	data, err := store.Marshal(v)
-	if err == nil {
-		_, err = a.Out.Write(data)
-	}
-	return err
-}
+func (a *App) printJSON(v any) error { return store.Print(a.Out, v) }

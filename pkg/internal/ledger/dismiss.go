@@ -1,7 +1,6 @@
 package ledger
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"io/fs"
@@ -72,7 +71,11 @@ func verdictsIn(l *agenteval.Ledger, r *review.Result, info RunInfo) map[string]
 	judged := judgedIn(l, r.Repo, r.RunID, info.Project)
 	verdicts := map[string]*agenteval.Verdict{}
 	for _, f := range r.Findings {
-		if v := cmp.Or(own[f.ID], locate(r, f, info.Pinned).verdictAmong(judged)); v != nil {
+		v := own[f.ID]
+		if v == nil {
+			v = locate(r, f, info.Pinned).verdictAmong(judged)
+		}
+		if v != nil {
 			verdicts[f.ID] = v
 		}
 	}

@@ -11,6 +11,7 @@ import (
 	"blind-review/pkg/internal/ledger/agenteval"
 	"blind-review/pkg/internal/report"
 	"blind-review/pkg/internal/review"
+	"blind-review/pkg/internal/source"
 )
 
 // List returns a repo's findings that have one of the statuses, the most severe first and then the newest.
@@ -25,6 +26,7 @@ func List(ctx context.Context, filter Filter, statuses []agenteval.Status) (*rep
 	list := &report.List{Repo: filter.Root, Findings: []report.Listed{}, Warnings: append(l.Warnings, project.warnings...)}
 	kept := keptReviews()
 	latestRun, repos := map[string]string{}, repositories{}
+	texts := map[string]*source.Text{}
 	gone := 0
 	for _, f := range slices.Backward(l.Findings) {
 		if !filter.Passes(f.Repo, time.UnixMilli(f.LoggedAt)) {
@@ -48,7 +50,7 @@ func List(ctx context.Context, filter Filter, statuses []agenteval.Status) (*rep
 		finding, view := kept.finding(f)
 		finding.Dismissed = status.Dismisses()
 		listed := report.Listed{Finding: finding, Status: string(status), Note: note, RunID: f.RunID, LoggedAt: f.LoggedAt, ReviewedLine: f.Line, View: view}
-		switch line, known := lineNow(filter.Root, f); {
+		switch line, known := lineNow(filter.Root, f, texts); {
 		case line > 0:
 			listed.Line = line
 		case known && status == agenteval.Open && !f.Unfixed:
@@ -76,11 +78,16 @@ func standing(f *agenteval.Finding, judged []*agenteval.Finding) (status agentev
 }
 
 // lineNow is where a finding's code is in a checkout, or 0. It is not known for a removed line, or without a fingerprint or the file.
-func lineNow(root string, f *agenteval.Finding) (line int, known bool) {
+// Texts holds the files that have been read, by path.
+func lineNow(root string, f *agenteval.Finding, texts map[string]*source.Text) (line int, known bool) {
 	if f.Side != "+" || f.Fingerprint == "" {
 		return 0, false
 	}
-	text := readCode(root, f.Path)
+	text, read := texts[f.Path]
+	if !read {
+		text = readCode(root, f.Path)
+		texts[f.Path] = text
+	}
 	return text.Find(stored(f)), text != nil
 }
 

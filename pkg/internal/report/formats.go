@@ -18,12 +18,4 @@ var Formats = map[string]func(io.Writer, *review.Result) error{
 }
 
 // writeJSON writes the review as one object.
-func writeJSON(w io.Writer, r *review.Result) error { return writeValue(w, r) }
-
-func writeValue(w io.Writer, v any) error {
-	data, err := store.Marshal(v)
-	if err == nil {
-		_, err = w.Write(data)
-	}
-	return err
-}
+func writeJSON(w io.Writer, r *review.Result) error { return store.Print(w, r) }

@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"blind-review/pkg/internal/base/inert"
+	"blind-review/pkg/internal/base/store"
 	"blind-review/pkg/internal/review"
 )
 
@@ -36,7 +37,7 @@ var ListFormats = map[string]func(io.Writer, *List) error{
 	"text":     listText,
 	"markdown": listMarkdown,
 	"json": func(w io.Writer, l *List) error {
-		return writeValue(w, map[string]any{"schema_version": 1, "findings": l.Findings})
+		return store.Print(w, map[string]any{"schema_version": 1, "findings": l.Findings})
 	},
 	"sarif": listSARIF,
 	"html":  listHTML,

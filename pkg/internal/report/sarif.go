@@ -34,16 +34,12 @@ func writeSARIF(w io.Writer, r *review.Result) error {
 		}
 		results = append(results, sarifResult(f, slices.Index(buckets, f.Bucket), hashes[i]))
 	}
-	data, err := store.Marshal(node{"$schema": sarifSchema, "version": "2.1.0", "runs": []node{{
+	return store.Print(w, node{"$schema": sarifSchema, "version": "2.1.0", "runs": []node{{
 		"tool":        node{"driver": node{"name": "blind-review", "rules": rules}},
 		"invocations": []node{sarifInvocation(r)},
 		"results":     results,
 		"properties":  node{"run_id": r.RunID, "state": r.State, "base_sha": r.BaseSHA, "head_sha": r.HeadSHA, "cost": r.Cost},
 	}}})
-	if err == nil {
-		_, err = w.Write(data)
-	}
-	return err
 }
 
 // isAlert is false for what the user has dismissed or asked for. A suppression would not do: reviewdog posts a result that has one.

@@ -9,6 +9,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"io"
 	"io/fs"
 	"os"
 	"path/filepath"
@@ -80,6 +81,15 @@ func Marshal(v any) ([]byte, error) {
 	enc.SetIndent("", "  ")
 	err := enc.Encode(v)
 	return inert.JSON(buf.Bytes()), err
+}
+
+// Print writes v to w as Marshal gives it.
+func Print(w io.Writer, v any) error {
+	data, err := Marshal(v)
+	if err == nil {
+		_, err = w.Write(data)
+	}
+	return err
 }
 
 // WriteJSON is Write for a value.
