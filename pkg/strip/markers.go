@@ -23,6 +23,7 @@ const (
 	anywhere place = iota
 	ownLine
 	beforeCode
+	beforeTemplate
 )
 
 const (
@@ -82,6 +83,8 @@ var markers = []marker{
 		`//[ \t]*@(?:jest|vitest)-environment[ \t]+[\w@./-]+`,
 		`(/\*\*?)(?:(?s:.*)\n)?[ \t*]*?( ?@(?:jest|vitest)-environment[ \t]+[\w@./-]+)(?s:.*)(\*/)`,
 	),
+	newMarker(ecmascripts, "/*", beforeTemplate, lex.TemplateLabel),
+	newMarker("graphql", "#graphql", beforeCode, `#graphql`),
 	newMarker(ecmascripts+" scss", "//=", beforeCode, `//=[ \t]*(?:require_self\b|(?:require\w*|link\w*|stub|depend_on\w*)[ \t]+\S+)`),
 
 	newMarker("css scss", "rtl: autoprefixer purgecss", anywhere,
@@ -120,10 +123,22 @@ func (f *file) keepMarkers(lang *language) {
 			comments = f.header()
 		}
 		for _, c := range comments {
-			if m.hinted(f.text(c)) && (m.place != ownLine || lex.StartsLine(f.src, c.Start)) {
+			if m.hinted(f.text(c)) && m.place.fits(f.src, c) {
 				f.keep(c, m.pattern)
 			}
 		}
+	}
+}
+
+// fits reports whether what stands next to comment c lets a tool read it.
+func (p place) fits(src []byte, c lex.Span) bool {
+	switch p {
+	case ownLine:
+		return lex.StartsLine(src, c.Start)
+	case beforeTemplate:
+		return bytes.HasPrefix(src[lex.SkipSpace(src, c.End):], []byte("`"))
+	default:
+		return true
 	}
 }
 

@@ -9,8 +9,8 @@ import (
 // TOML reads TOML.
 var TOML = lexer("#",
 	line("#"),
-	quote{open: `"""`, escape: '\\', multiline: true, greedy: true}.rule(), doubleQuoted.rule(),
-	quote{open: `'''`, multiline: true, greedy: true}.rule(), quote{open: `'`}.rule(),
+	quote{open: `"""`, escape: '\\', multiline: true, greedy: true}.holding(taskScript, `n"\`), doubleQuoted.rule(),
+	quote{open: `'''`, multiline: true, greedy: true}.holding(taskScript, ""), quote{open: `'`}.rule(),
 )
 
 // JSON reads JSON, with the comments that JSONC and JSON5 allow.

@@ -78,7 +78,30 @@ var styledTag = NewPattern(`\bstyled(?:\.\w+|\([\w.'"]*(?:,[^()]*)?\))(?:<[^` + 
 
 var memberTag = NewPattern(`\b(sql|css)\.\w+(?:\([^()]*\))?$`)
 
-// templateTag returns the language that the tag before a JavaScript template names.
+// TemplateLabel matches the comments by which formatters and code generators know the language of the template that follows.
+const TemplateLabel = `/\*\s*(?i:graphql|gql|html|css|sql|glsl)\s*\*/`
+
+var (
+	templateLabel = NewPattern(`^` + TemplateLabel + `$`)
+	graphQLCall   = NewPattern(`\b(?:graphql|gql)\s*\($`)
+)
+
+// templateLanguage returns the language of a JavaScript template, which its tag or a label names.
+func templateLanguage(s *scanner) string {
+	if language := templateTag(s); language != "" {
+		return language
+	}
+	if n := len(s.Comments); n > 0 {
+		if c := s.Comments[n-1]; SkipSpace(s.src, c.End) == s.pos && templateLabel().Match(s.src[c.Start:c.End]) {
+			return labels[strings.ToLower(string(bytes.Trim(s.src[c.Start:c.End], "/* \t\r\n\f")))]
+		}
+	}
+	if p := s.prev(s.pos); s.has("`#graphql") || s.at(p) == '(' && graphQLCall().Match(s.codeBefore(p+1)) {
+		return "graphql"
+	}
+	return ""
+}
+
 func templateTag(s *scanner) string {
 	p := s.prev(s.pos)
 	if c := s.at(p); !IsWord(c) && !oneOf(c, ")>$") || s.hasAt(p-1, "=>") {
@@ -139,6 +162,19 @@ func (s *scanner) codeBefore(end int) []byte {
 		end = gap.Start
 	}
 	return code
+}
+
+var assignedKey = NewPattern(`([\w-]+)["']?\s*=\s*(?:\[\s*)?$`)
+
+// taskScript returns the language of a TOML string that a task runner executes, or that has a #! line.
+func taskScript(s *scanner) string {
+	if startsScript().Match(s.src[s.pos+len(`"""`) : min(s.pos+200, len(s.src))]) {
+		return "#!"
+	}
+	if m := assignedKey().FindSubmatch(s.codeBefore(s.pos)); m != nil && scriptKey().Match(m[1]) {
+		return "bash"
+	}
+	return ""
 }
 
 var jenkinsStep = NewPattern(`\b(sh|pwsh|powershell|bat)\s*\(?\s*(?:(?:\w+\s*:\s*(?:\w+|'[^']*'|"[^"]*")\s*,\s*)*script\s*:\s*)?$`)
