@@ -6,9 +6,9 @@ import (
 )
 
 const (
-	wholeFile  = 1500 // characters; a file no longer than this is shown whole
-	wholeBlock = 30   // rows; a longer declaration is shown only near the change
-	nearby     = 6
+	wholeFile  = 800 // characters; a file no longer than this is shown whole
+	wholeBlock = 15  // rows; a longer declaration is shown only near the change
+	nearby     = 4
 	margin     = 3
 )
 
