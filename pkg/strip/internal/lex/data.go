@@ -6,13 +6,6 @@ import (
 	"strings"
 )
 
-// TOML reads TOML.
-var TOML = lexer("#",
-	line("#"),
-	quote{open: `"""`, escape: '\\', multiline: true, greedy: true}.holding(taskScript, `n"\`), doubleQuoted.rule(),
-	quote{open: `'''`, multiline: true, greedy: true}.holding(taskScript, ""), quote{open: `'`}.rule(),
-)
-
 // JSON reads JSON, with the comments that JSONC and JSON5 allow.
 func JSON(src []byte) *Reading {
 	r := looseJSON(src)

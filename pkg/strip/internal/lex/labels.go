@@ -15,6 +15,7 @@ var labels = map[string]string{
 	"py": "python", "python": "python", "rb": "ruby", "ruby": "ruby", "perl": "perl", "lua": "lua", "php": "php",
 	"html": "html", "xml": "xml", "svg": "svg", "css": "css", "scss": "scss", "erb": "erb", "graphql": "graphql", "gql": "graphql",
 	"yaml": "yaml", "yml": "yaml", "toml": "toml", "json": "json", "hcl": "hcl", "dockerfile": "dockerfile", "glsl": "glsl",
+	"go": "go", "rust": "rust", "java": "java", "ini": "ini", "nginx": "conf",
 }
 
 var labelAffix = NewPattern(`^(?:eof|eot|end|eo)|(?:eof|end|code|script)$`)
@@ -83,6 +84,7 @@ const TemplateLabel = `/\*\s*(?i:graphql|gql|html|css|sql|glsl)\s*\*/`
 
 var (
 	templateLabel = NewPattern(`^` + TemplateLabel + `$`)
+	graphQLLabel  = NewPattern(`^.\s*#graphql\s`)
 	graphQLCall   = NewPattern(`\b(?:graphql|gql)\s*\($`)
 )
 
@@ -96,7 +98,7 @@ func templateLanguage(s *scanner) string {
 			return labels[strings.ToLower(string(bytes.Trim(s.src[c.Start:c.End], "/* \t\r\n\f")))]
 		}
 	}
-	if p := s.prev(s.pos); s.has("`#graphql") || s.at(p) == '(' && graphQLCall().Match(s.codeBefore(p+1)) {
+	if p := s.prev(s.pos); s.match(graphQLLabel) != nil || s.at(p) == '(' && graphQLCall().Match(s.codeBefore(p+1)) {
 		return "graphql"
 	}
 	return ""
@@ -162,19 +164,6 @@ func (s *scanner) codeBefore(end int) []byte {
 		end = gap.Start
 	}
 	return code
-}
-
-var assignedKey = NewPattern(`([\w-]+)["']?\s*=\s*(?:\[\s*)?$`)
-
-// taskScript returns the language of a TOML string that a task runner executes, or that has a #! line.
-func taskScript(s *scanner) string {
-	if startsScript().Match(s.src[s.pos+len(`"""`) : min(s.pos+200, len(s.src))]) {
-		return "#!"
-	}
-	if m := assignedKey().FindSubmatch(s.codeBefore(s.pos)); m != nil && scriptKey().Match(m[1]) {
-		return "bash"
-	}
-	return ""
 }
 
 var jenkinsStep = NewPattern(`\b(sh|pwsh|powershell|bat)\s*\(?\s*(?:(?:\w+\s*:\s*(?:\w+|'[^']*'|"[^"]*")\s*,\s*)*script\s*:\s*)?$`)

@@ -63,8 +63,8 @@ func (y *yamlScanner) valueOf(e *entry) string {
 }
 
 var (
-	scriptKey = NewPattern(`^(?:run|script|\w+[_-]script|inline[sS]cript|commands?|cmds?|runcmd|bootcmd|(?:before_)?install|` +
-		`(?:before|after)_(?:deploy|success|failure)|(?:ansible\.builtin\.)?shell)$`)
+	scriptKey = NewPattern(`^(?:run|script|[\w-]+[_-](?:script|command)|inline[sS]cript|commands?|cmds?|runcmd|bootcmd|(?:before_)?install|` +
+		`before-(?:all|build|test)|(?:before|after)_(?:deploy|success|failure)|(?:ansible\.builtin\.)?shell)$`)
 	// A runner fills these in before the script runs, in its comments too.
 	expressionTag = NewPattern(`\$\{\{(?:'[^'\n]*'|[^'\n])*?\}\}|<< ?(?:parameters|pipeline)\.[\w.-]+ ?>>`)
 	// The quotes in a tag of Ansible or Task are not the shell's.
@@ -119,6 +119,8 @@ func (y *yamlScanner) scriptLanguage(e *entry) string {
 		return labels[e.key]
 	case strings.HasSuffix(e.key, "win_shell"):
 		return "powershell"
+	case e.key == "source" && step.key == "script" && y.valueOf(step.find("command")) != "": // Argo's
+		return programLanguage(y.valueOf(step.find("command")))
 	case !scriptKey().MatchString(e.key):
 		return y.keyLanguage(e, item)
 	case step.key == "with" && strings.Contains(y.valueOf(step.parent.find("uses")), "github-script"):
@@ -179,19 +181,22 @@ func (y *yamlScanner) shellOf(e *entry) string {
 		shell = cmp.Or(shell, y.valueOf(above.find("defaults", "run", "shell")))
 		system = cmp.Or(system, y.valueOf(above.find("runs-on")))
 	}
-	program, _, _ := strings.Cut(shell, " ")
-	program = strings.TrimRight(strings.TrimSuffix(path.Base(program), ".exe"), "0123456789.")
-	switch {
-	case program == "cmd":
-		return "batch"
-	case program == "rscript":
-		return "r"
-	case program == "julia":
-		return program
-	case labels[program] != "":
-		return labels[program]
-	case shell == "" && strings.Contains(system, "windows") && !strings.Contains(system, "${{"):
+	if shell == "" && strings.Contains(system, "windows") && !strings.Contains(system, "${{") {
 		return "powershell"
+	}
+	return programLanguage(shell)
+}
+
+// programs are those whose name is not a label.
+var programs = map[string]string{"cmd": "batch", "rscript": "r", "julia": "julia", "deno": "typescript", "bun": "typescript", "tsx": "typescript"}
+
+// programLanguage returns the language of the scripts that a command such as "uv run python {0}" runs. The default is shell.
+func programLanguage(command string) string {
+	for word := range strings.FieldsSeq(strings.ToLower(command)) {
+		program := strings.TrimRight(strings.TrimSuffix(path.Base(strings.Trim(word, `@[],"'`)), ".exe"), "0123456789.")
+		if language := cmp.Or(programs[program], labels[program]); language != "" {
+			return language
+		}
 	}
 	return "bash"
 }

@@ -1,0 +1,77 @@
+package lex
+
+import "bytes"
+
+var tomlTokens = lexer("#",
+	line("#"),
+	quote{open: `"""`, escape: '\\', multiline: true, greedy: true}.rule(), doubleQuoted.rule(),
+	quote{open: `'''`, multiline: true, greedy: true}.rule(), quote{open: `'`}.rule(),
+)
+
+var (
+	// tomlEntry matches a key, or the start of a table, in a text without its strings and comments.
+	tomlEntry    = NewPattern(`(?m)([\w-]+)[ \t]*=[ \t]*|^[ \t]*\[`)
+	oneLineValue = NewPattern(`^["']([^"'\n]+)`)
+)
+
+// TOML reads TOML, and the scripts in triple quotes that task runners keep in it.
+func TOML(src []byte) *Reading {
+	s := &scanner{Reading: *tomlTokens(src), src: src}
+	if s.Err != nil || !bytes.Contains(src, []byte(`"""`)) && !bytes.Contains(src, []byte(`'''`)) {
+		return &s.Reading
+	}
+	code := bytes.Clone(src)
+	Fill(code, ' ', s.Comments...)
+	Fill(code, '"', s.Literals...)
+	var table []tomlValue
+	literals := s.Literals
+	for _, m := range append(tomlEntry().FindAllSubmatchIndex(code, -1), []int{len(src), len(src), -1, -1}) {
+		for ; len(literals) > 0 && literals[0].Start < m[0]; literals = literals[1:] {
+			if len(table) > 0 {
+				table[len(table)-1].strings = append(table[len(table)-1].strings, literals[0])
+			}
+		}
+		if m[2] >= 0 {
+			table = append(table, tomlValue{key: string(src[m[2]:m[3]]), ownLine: StartsLine(src, m[2])})
+			continue
+		}
+		s.taskScripts(table)
+		table = nil
+	}
+	return &s.Reading
+}
+
+// A tomlValue is a key with the strings that it is given, in their quotes.
+type tomlValue struct {
+	key     string
+	ownLine bool
+	strings []Span
+}
+
+// taskScripts embeds the scripts of one table, in the language of the program that the table names for them.
+func (s *scanner) taskScripts(table []tomlValue) {
+	language := "bash"
+	for _, v := range table {
+		if v.ownLine && len(v.strings) > 0 && Among(v.key, "shell interpreter script_runner") {
+			if m := oneLineValue().FindSubmatch(s.src[v.strings[0].Start:v.strings[0].End]); m != nil {
+				language = programLanguage(string(m[1]))
+			}
+		}
+	}
+	for _, v := range table {
+		for _, text := range v.strings {
+			if !s.hasAt(text.Start, `"""`) && !s.hasAt(text.Start, `'''`) {
+				continue
+			}
+			script := Embed{Span: Span{text.Start + 3, text.End - 3}}
+			if s.at(text.Start) == '"' {
+				script.Escapes = `n"\`
+			}
+			if scriptKey().MatchString(v.key) {
+				script.Language, script.Gaps = language, s.templateComments(script.Span) // mise takes these out first
+				s.Docs = append(s.Docs, script.Gaps...)
+			}
+			s.embedString(script)
+		}
+	}
+}
