@@ -2,6 +2,7 @@ package strip
 
 import (
 	"bytes"
+	"cmp"
 	"errors"
 	"fmt"
 	"slices"
@@ -17,11 +18,19 @@ var anyMarker = lex.NewPattern(`(?m)(?:^|\s)(?:#|//|--|%|;)|/\*|<!--|\(\*|"""`)
 func (f *file) embed(e lex.Embed) error {
 	inner := f.job
 	inner.name = ""
+	var byFile *language
+	if e.Language == "" && e.File != "" {
+		inner.name = e.File
+		byFile, _ = identify(e.File, nil)
+		if byFile == nil {
+			return nil
+		}
+	}
 	return f.embedAs(inner, e, func(text []byte) *language {
 		if e.Language == "#!" {
 			return interpreter(text)
 		}
-		return named(e.Language)
+		return cmp.Or(byFile, named(e.Language))
 	})
 }
 

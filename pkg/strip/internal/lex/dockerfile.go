@@ -2,7 +2,6 @@ package lex
 
 import (
 	"bytes"
-	"cmp"
 	"slices"
 	"strings"
 )
@@ -11,7 +10,7 @@ var (
 	dockerEscape  = NewPattern("\\A(?:#[ \t]*(?i:syntax|check)[ \t]*=.*\n)*?#[ \t]*(?i:escape)[ \t]*=[ \t]*`")
 	dockerHeredoc = NewPattern(`(?:^|\s)\d*<<(-?)["']?([A-Za-z_][\w.-]*)["']?`)
 	dockerCommand = NewPattern(`(?i)^\s*(?:onbuild\s+)?(\w+)(?:\s+--\S+)*\s*`)
-	dockerTarget  = NewPattern(`^<<\S+\s+\S+\.(\w+)\s*$`)
+	dockerTarget  = NewPattern(`^<<\S+\s+(\S+)\s*$`)
 	dockerScript  = NewPattern(`^(?:(\w+?)[\d.]*(?:\s+-\S*)*\s+)?<<-?["']?[\w.-]+["']?(?:\s+(\w+?)[\d.]*)?\s*$`)
 )
 
@@ -89,7 +88,7 @@ func (s *scanner) instruction(escape byte) {
 		start, embeds := s.pos, len(s.Embeds)
 		h := heredoc{tag: string(tag[1]), indent: strings.Repeat("\t", len(tag[0]))}
 		if m := dockerTarget().FindSubmatch(arguments); m != nil && name != "RUN" {
-			h.language = cmp.Or(labelled(h.tag), labels[strings.ToLower(string(m[1]))])
+			h.file = string(m[1])
 		}
 		s.heredoc(h)
 		if m := dockerScript().FindSubmatch(arguments); m != nil && name == "RUN" && s.Err == nil && len(s.Embeds) == embeds {

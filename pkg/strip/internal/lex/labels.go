@@ -30,9 +30,11 @@ func labelled(tag string) string {
 	return ""
 }
 
+var semicolonLine = NewPattern(`(?m)^[ \t]*;+ `)
+
 // mayHoldComment is a quick test for the comment markers and docstrings of every language that is embedded.
 func mayHoldComment(text []byte) bool {
-	return bytes.IndexByte(text, '#') >= 0 || slices.ContainsFunc(
+	return bytes.IndexByte(text, '#') >= 0 || semicolonLine().Match(text) || slices.ContainsFunc(
 		[]string{"//", "/*", "--", `"""`, "'''", "\n=", "REM", "rem ", "::"},
 		func(marker string) bool { return bytes.Contains(text, []byte(marker)) })
 }
@@ -48,7 +50,7 @@ func (s *scanner) embedString(e Embed) {
 	if startsScript().Match(text[:min(len(text), 200)]) {
 		e.Start, e.Language = max(e.Start, LineStart(s.src, SkipSpace(s.src, e.Start))), "#!"
 	}
-	if e.Language == "" || !mayHoldComment(text) {
+	if e.Language+e.File == "" || !mayHoldComment(text) {
 		return
 	}
 	first := SkipSpace(s.src, e.Start)
@@ -183,11 +185,21 @@ var (
 	remoteShell = NewPattern(`^\s*ssh(?:\s+-\w(?:\s+\S+)?)*\s+\S+\s*$`)
 )
 
-// inputLanguage returns the language in which the shell command so far reads its input, or "".
-func (s *scanner) inputLanguage() string {
-	return languageRunBy(s.src[max(LineStart(s.src, s.pos), s.pos-300):s.pos])
+var continuation = NewPattern(`\\\r?\n`)
+
+// commandBefore returns the end of the shell's line before offset end, with the lines that backslashes join to it.
+func (s *scanner) commandBefore(end int) []byte {
+	start := max(end-300, 0)
+	for i := len(s.Comments) - 1; i >= 0 && s.Comments[i].End > start; i-- { // a backslash in a comment joins nothing
+		if s.Comments[i].End <= end {
+			start = s.Comments[i].End
+		}
+	}
+	text := continuation().ReplaceAll(s.src[start:end], []byte(" "))
+	return text[LineStart(text, len(text)):]
 }
 
+// languageRunBy returns the language in which a shell command reads its input, or "".
 func languageRunBy(command []byte) string {
 	if m := runsInput().FindSubmatch(command); m != nil && !bytes.Contains(command, []byte("cat ")) && !bytes.Contains(command, []byte("tee ")) {
 		return labels[string(m[1])+string(m[2])]
@@ -201,19 +213,41 @@ func languageRunBy(command []byte) string {
 var (
 	copiesInput = NewPattern(`(?:^|[\s(|;&])(?:cat|tee)(?:\s[^|;&]*)?$`)
 	restOfPipe  = NewPattern(`^([^|;&#\r\n]*)(?:\|([^|;&#\r\n]*))?`)
-	writtenFile = NewPattern(`(?:(?:^|[^\d])>|\btee(?:\s+-\S+)*\s)\s*["']?[^\s<>]*\.(\w+)["']?(?:[\s<]|$)`)
+	writtenFile = NewPattern(`(?:(?:^|[^\d])>|\btee(?:\s+-\S+)*\s)\s*["']?([^\s<>]*\w)["']?(?:[\s<]|$)`)
 )
 
-// copiedLanguage returns the language of a here-document that cat or tee passes on: that of the file
-// that it is written to, or of the command that it is piped into. Its operator is size bytes long.
-func (s *scanner) copiedLanguage(size int) string {
-	command := copiesInput().Find(s.src[max(LineStart(s.src, s.pos), s.pos-300):s.pos])
+// copiedTo returns where cat or tee passes a here-document on to: the file that it is written to, and the
+// language of the command that it is piped into. Its operator is size bytes long.
+func (s *scanner) copiedTo(size int) (file, language string) {
+	command := copiesInput().Find(s.commandBefore(s.pos))
 	if command == nil {
-		return ""
+		return "", ""
 	}
 	rest := restOfPipe().FindSubmatch(s.src[s.pos+size : min(s.pos+size+300, len(s.src))])
 	if m := writtenFile().FindSubmatch(slices.Concat(command, rest[1], []byte(" "), rest[2])); m != nil {
-		return labels[strings.ToLower(string(m[1]))]
+		file = string(m[1])
 	}
-	return languageRunBy(rest[2])
+	return file, languageRunBy(rest[2])
+}
+
+var runsArgument = NewPattern(`(?:^|[\s(|;&/])(?:(sh|bash|zsh|python)[\d.]*(?:\s+-\w+)*\s+-[a-z]*c|(node|ruby)(?:\s+-\S+)*\s+(?:-e|--eval)|` +
+	`(psql|mysql)(?:\s[^|;&]*)?\s-[ce])\s+$`)
+
+// inlineScript embeds the shell word just read, if it is one string of several lines that follows the likes of python -c.
+func (s *scanner) inlineScript(start int) {
+	if s.Err != nil || len(s.Literals) == 0 || s.Literals[len(s.Literals)-1] != (Span{start, s.pos}) ||
+		!oneOf(s.src[start], `"'`) || !bytes.ContainsRune(s.src[start:s.pos], '\n') {
+		return
+	}
+	m := runsArgument().FindSubmatch(s.commandBefore(start))
+	if m == nil {
+		return
+	}
+	script := Embed{Span: Span{start + 1, s.pos - 1}, Language: labels[string(slices.Concat(m[1:]...))]}
+	if s.src[start] == '"' {
+		text := &scanner{syntax: s.syntax, src: s.src[:script.End], pos: script.Start, depth: s.depth}
+		text.shellText()
+		script.Holes, script.Escapes = text.interpolated, "$`\\\""
+	}
+	s.embedString(script)
 }

@@ -80,6 +80,9 @@ func (y *yamlScanner) embedScripts() {
 		if script.Language == "" && !oneOf(e.style, "|>") {
 			continue
 		}
+		if oneOf(e.style, "|>") {
+			script.File = e.key // as in a ConfigMap
+		}
 		tags := expressionTag().FindAllIndex(text, -1)
 		if tags == nil {
 			tags, script.Soft = valueTag().FindAllIndex(text, -1), true

@@ -19,6 +19,7 @@ type Span struct{ Start, End int }
 type Embed struct {
 	Span
 	Language string // a language name or a file suffix without its dot
+	File     string // without a language, the name of a file that the text becomes, which may give one
 	Holes    []Span // parts that belong to the outer language, and stand for a value
 	Gaps     []Span // parts that the inner language never sees, such as a margin
 	Escapes  string // the bytes that a backslash escapes; n stands for a line break

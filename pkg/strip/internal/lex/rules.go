@@ -218,6 +218,7 @@ type heredoc struct {
 	prose  bool             // nothing reads the body
 
 	language string // of the body, if something other than the tag tells
+	file     string // that the body is written to
 	escapes  string // as in an Embed
 }
 
@@ -252,7 +253,10 @@ func (s *scanner) heredoc(h heredoc) {
 			s.within(end, func() { h.inner(s) })
 		}
 		if !h.prose {
-			s.embedString(Embed{Span: Span{start, end}, Language: cmp.Or(h.language, labelled(h.tag)), Holes: s.interpolated[holes:], Escapes: h.escapes})
+			s.embedString(Embed{
+				Span: Span{start, end}, Language: cmp.Or(h.language, labelled(h.tag)), File: h.file,
+				Holes: s.interpolated[holes:], Escapes: h.escapes,
+			})
 		}
 		if h.prose && (h.inner == nil || !bytes.ContainsAny(s.src[start:end], "$`")) {
 			s.Docs = append(s.Docs, Span{start, start + len(bytes.TrimRight(s.src[start:end], "\r\n"))})

@@ -58,6 +58,7 @@ func (s *scanner) commands(inner bool) {
 		default:
 			from := s.pos
 			s.shellWord()
+			s.inlineScript(from)
 			word := string(s.src[from:s.pos])
 			switch {
 			case word == "]]":
@@ -250,7 +251,8 @@ func (s *scanner) shellHeredoc() {
 	if h.tag == string(m[2]) {
 		h.inner, h.escapes = (*scanner).shellText, "$`\\"
 	}
-	h.language = cmp.Or(s.inputLanguage(), labelled(h.tag), s.copiedLanguage(len(m[0])))
+	file, piped := s.copiedTo(len(m[0]))
+	h.language, h.file = cmp.Or(languageRunBy(s.commandBefore(s.pos)), labelled(h.tag), piped), file
 	h.prose = s.discardsInput() && s.endsCommand(s.pos+len(m[0]))
 	s.pos += len(m[0])
 	s.heredocs = append(s.heredocs, h)
