@@ -56,7 +56,7 @@ var signs = []sign{
 	{"{#", lex.NewPattern(`^\{#-?\s`), "jinja", "toml ini conf properties env dockerfile xml"},
 	{"{", lex.NewPattern(`^\{(?:#|\{-?\s*[A-Za-z_])`), "jinja", "sql"},
 	{"{{", lex.NewPattern(`^\{\{~?(?:#(?:if|each|unless|with)\s|!--)`), "handlebars", "html"},
-	{"<%", lex.NewPattern(`^<%[=#-]?\s`), "erb", "yaml"},
+	{"<%", lex.NewPattern(`^<%(?:[=#]|-?\s)`), "erb", "yaml"},
 	{"<%", lex.NewPattern(`^<%[=-]?\s`), "template", "html"},
 }
 

@@ -18,12 +18,14 @@ var (
 	SVG = lexer("<!--", block("<!--", "-->"), cdata, rule{"<style", svgCode}, rule{"<script", svgCode}, rule{"<", xmlTag})
 
 	// HTML reads HTML, and the comments of the template languages that are commonly kept in .html files.
-	HTML = lexer("<!--", frontMatter,
+	HTML = lexer("<!--", frontMatter, conditionalComment,
 		rule{"<!--", htmlComment}, cdata, rule{"<!", bogusComment}, rule{"<%", erbComment}, rule{"<", markup{}.element}, rule{"{", templateComment},
 	)
 
 	// PlainHTML reads HTML in which a template's comment is text.
-	PlainHTML = lexer("<!--", frontMatter, rule{"<!--", htmlComment}, cdata, rule{"<!", bogusComment}, rule{"<", markup{}.element})
+	PlainHTML = lexer("<!--", frontMatter, conditionalComment,
+		rule{"<!--", htmlComment}, cdata, rule{"<!", bogusComment}, rule{"<", markup{}.element},
+	)
 
 	// Vue reads Vue components.
 	Vue = lexer("<!--",
@@ -52,8 +54,13 @@ var (
 		return true
 	}})
 
+	// conditionalComment opens markup that Outlook renders.
+	conditionalComment = when(func(s *scanner) bool { return s.match(condition) != nil }, skip("<!--[if", len("<!--[if")))
+
 	cdata = rule{"<![CDATA[", func(s *scanner) bool { return s.literalThrough(s.pos, s.pos, "]]>") }}
 )
+
+var condition = NewPattern(`^<!--\[if (?:[ \d.!&|()]|(?i:mso|ie|vml|[lg]te?))+\]>\s*<[/A-Za-z]`)
 
 // xmlTag reads a tag or a declaration. A doctype ends where its internal subset begins.
 func xmlTag(s *scanner) bool {
@@ -324,6 +331,9 @@ func (m markup) attributes(s *scanner) map[string]string {
 var eventHandler = NewPattern(`^on(?:(?:dbl|aux)?click|change|input|submit|reset|select|(?:un)?load|error|focus|blur|scroll|resize|toggle|` +
 	`drop|paste|copy|cut|wheel|contextmenu|(?:mouse|key|pointer|touch|drag|before|animation|transition)[a-z]*)$`)
 
+// scriptAttribute matches the attributes that Alpine and htmx run.
+var scriptAttribute = NewPattern(`^(?:x-(?:data|init|effect|show|text|html|if|for|(?:on|bind):.+)|hx-on.*|@.+)$`)
+
 // value reads the value of the named attribute, and returns it without its quotes.
 func (m markup) value(s *scanner, name string) Span {
 	start, q := s.pos, s.at(s.pos)
@@ -337,7 +347,8 @@ func (m markup) value(s *scanner, name string) Span {
 		switch {
 		case name == "style":
 			s.script(value, "css")
-		case eventHandler().MatchString(name) || m.vue && name != "" && (oneOf(name[0], ":@#") || strings.HasPrefix(name, "v-")):
+		case eventHandler().MatchString(name), scriptAttribute().MatchString(name),
+			m.vue && name != "" && (oneOf(name[0], ":@#") || strings.HasPrefix(name, "v-")):
 			s.script(value, "expression")
 		}
 		return value

@@ -15,6 +15,7 @@ var (
 	// Liquid reads Liquid, in which {# means nothing.
 	Liquid = lexer("", slices.Concat([]rule{
 		liquidSection("schema", "json"), liquidSection("javascript", "javascript"), liquidSection("stylesheet", "scss"),
+		{"{%", liquidStyle},
 	}, jinjaTags)...)
 
 	// GoTemplate reads Go's templates, and so Helm's and Hugo's.
@@ -29,7 +30,10 @@ var (
 	)
 
 	// ERB reads Ruby's templates.
-	ERB = lexer("<%#", percentTags("ruby")...)
+	ERB = lexer("<%#", append([]rule{
+		section("<%", `<%-?\s*\n=begin\b[^\n%]*\s*%>`, `\n=end\s*-?%>`, prose),
+		{"<%=", javaScriptTag},
+	}, percentTags("ruby")...)...)
 
 	// EJS reads JavaScript's templates.
 	EJS = lexer("<%#", percentTags("expression")...)
@@ -227,6 +231,47 @@ func section(open, first, last, body string) rule {
 
 func liquidSection(name, language string) rule {
 	return section("{%", `\{%-?\s*`+name+`\s*-?%\}`, `\{%-?\s*end`+name+`\s*-?%\}`, language)
+}
+
+var (
+	styleSection = NewPattern(`^\{%-?\s*style\s*-?%\}((?s:.*?))\{%-?\s*endstyle\s*-?%\}`)
+	scriptHelper = NewPattern(`^<%=\s*javascript_tag\b[^%#]*\bdo\s*-?%>`)
+	rubyBlockTag = NewPattern(`<%[-=]?\s*(?:(end)\b|(?:if|unless|case|while|until|for|begin)\b|[^%#]*\bdo\s*(?:\|[^|]*\|\s*)?(?:#|-?%>))`)
+)
+
+func liquidStyle(s *scanner) bool {
+	m := styleSection().FindSubmatchIndex(s.src[s.pos:])
+	return m != nil && s.innerTemplate(Span{s.pos + m[2], s.pos + m[3]}, "a.css.liquid")
+}
+
+// javaScriptTag reads the block that Rails renders as a script element.
+func javaScriptTag(s *scanner) bool {
+	opener := s.match(scriptHelper)
+	if opener == nil {
+		return false
+	}
+	start := s.pos + len(opener[0])
+	for at, level := start, 0; ; {
+		m := rubyBlockTag().FindSubmatchIndex(s.src[at:])
+		switch {
+		case m == nil:
+			return s.fail(s.pos, "unterminated template block")
+		case m[2] < 0:
+			level++
+		case level > 0:
+			level--
+		default:
+			return s.innerTemplate(Span{start, at + m[0]}, "a.js.erb")
+		}
+		at += m[1]
+	}
+}
+
+// innerTemplate reads a tag and its body, which renders another language than the text around it, as the named file would.
+func (s *scanner) innerTemplate(body Span, file string) bool {
+	s.Embeds, s.Gaps = append(s.Embeds, Embed{Span: body, File: file}), append(s.Gaps, Span{s.pos, body.End})
+	s.pos = body.End
+	return true
 }
 
 // percentTags are the forms of ERB and its imitators, with code in the given language.
