@@ -108,15 +108,23 @@ func (t *Text) telling(line int, part string, first bool) int {
 var (
 	sentence  = regexp.MustCompile(`^[^\pL=]*[a-zA-Z]?\W*\pL[\pL\pN.,;:'’!()/_-]*(?: [\pL\pN.,;:'’!()/_-]+){2,}\W*$`)
 	statement = regexp.MustCompile(`^\W*(?:SELECT|INSERT|UPDATE|DELETE|CREATE|ALTER|BEGIN|LOCK|WITH|WHERE|FOR|ON)\b`)
+	// Four plain words in a row make a sentence whatever signs stand beside them, unless they are SQL in lower case.
+	plainWords = regexp.MustCompile(`(?:^|[\s"'])\pL[\pL'’]*[,;:]?(?: \pL[\pL'’]*[,;:]?){3}(?:[\s.!"']|$)`)
+	query      = regexp.MustCompile(`(?i)^\W*(?:select\b.*\bfrom|insert\b.*\binto|update \S+ set|delete from|` +
+		`(?:create|alter|drop) (?:table|index|unique)|(?:where|and) \S+ = \W*\w*|on conflict)\b`)
 	condition = regexp.MustCompile(`(?i)\b(?:if|unless|when|guard|assert\w*|require\w*)\b|[=!<>]=`)
 )
+
+func isSentence(literal string) bool {
+	return !statement.MatchString(literal) && (sentence.MatchString(literal) || plainWords.MatchString(literal) && !query.MatchString(literal))
+}
 
 // onlySays reports whether a quote of a line rests on a sentence in a string, as a message or a note kept in a variable does.
 func (t *Text) onlySays(line int, part string) bool {
 	text, rest := t.Lines[line-1], t.Code[line-1]
 	says := false
 	for _, span := range t.isLiteral[line-1] {
-		if literal := text[min(span.Start, len(text)):min(span.End, len(text))]; sentence.MatchString(literal) && !statement.MatchString(literal) {
+		if literal := text[min(span.Start, len(text)):min(span.End, len(text))]; isSentence(literal) {
 			if strings.Contains(squeeze(literal), part) {
 				return true
 			}
