@@ -103,6 +103,9 @@ func templateLanguage(s *scanner) string {
 	if p := s.prev(s.pos); s.match(graphQLLabel) != nil || s.at(p) == '(' && graphQLCall().Match(s.codeBefore(p+1)) {
 		return "graphql"
 	}
+	if s.at(s.prev(s.pos)) == ':' && s.at(SkipSpace(s.src, s.pos+1)) == '<' && s.wordBefore(s.prev(s.pos)) == "template" {
+		return "plainhtml" // of an Angular or Vue component
+	}
 	return ""
 }
 
@@ -182,6 +185,7 @@ var (
 	// An interpreter runs its input only if it is given no script. A database client always does.
 	runsInput = NewPattern(`(?:^|[\s(|;&/])(?:(sh|bash|zsh|python|node|ruby|perl|php|lua|pwsh)[\d.]*(?:\s+-[a-bd-ln-zA-Z]+)*(?:\s+-[-s]?\s.*|\s+-)?|` +
 		`(psql|mysql|sqlite)3?(?:\s[^|;&]*)?)\s*$`)
+	redirection = NewPattern(`\s\d?>[>&]?\s*[^\s|;&]+`)
 	remoteShell = NewPattern(`^\s*ssh(?:\s+-\w(?:\s+\S+)?)*\s+\S+\s*$`)
 )
 
@@ -201,6 +205,7 @@ func (s *scanner) commandBefore(end int) []byte {
 
 // languageRunBy returns the language in which a shell command reads its input, or "".
 func languageRunBy(command []byte) string {
+	command = redirection().ReplaceAll(command, nil)
 	if m := runsInput().FindSubmatch(command); m != nil && !bytes.Contains(command, []byte("cat ")) && !bytes.Contains(command, []byte("tee ")) {
 		return labels[string(m[1])+string(m[2])]
 	}

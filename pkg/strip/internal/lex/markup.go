@@ -127,7 +127,9 @@ func erbComment(s *scanner) bool {
 }
 
 var (
-	commentTag    = NewPattern(`^\{%-?\s*comment\b`)
+	commentTag = NewPattern(`^\{%-?\s*comment\b`)
+	// Angular and Vue share their braces with Handlebars, to which {{! opens a comment.
+	negation      = NewPattern(`^\{\{!!?[\w$.]+(?:\([\w$., ]*\))?\s*(?:&&|\|\||\?[^{}]* : )|^\{\{!!?[\w$]+(?:\.[\w$]+|\(\))+\s*\}\}`)
 	endCommentTag = NewPattern(`\{%-?\s*endcomment\s*-?%\}`)
 )
 
@@ -136,7 +138,7 @@ func templateComment(s *scanner) bool {
 	switch {
 	case s.has("{{!--"):
 		return s.commentThrough(s.pos+5, "--}}")
-	case s.has("{{!"):
+	case s.has("{{!") && s.match(negation) == nil:
 		return s.commentThrough(s.pos+3, "}}")
 	case s.match(goTemplateComment) != nil:
 		return s.goTemplateComment()
