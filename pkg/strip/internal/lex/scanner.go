@@ -238,6 +238,29 @@ func (s *scanner) prev(i int) int {
 	return i
 }
 
+// codeBefore returns the last few hundred bytes of code before offset end, without the comments.
+func (s *scanner) codeBefore(end int) []byte {
+	const size = 400
+	code := []byte(nil)
+	for n := len(s.Comments) - 1; len(code) < size && end > 0; n-- {
+		gap := Span{}
+		if n >= 0 {
+			gap = s.Comments[n]
+		}
+		if gap.End > end {
+			continue
+		}
+		part := s.src[max(gap.End, end-(size-len(code))):end]
+		if code == nil {
+			code = part
+		} else {
+			code = slices.Concat(part, code)
+		}
+		end = gap.Start
+	}
+	return code
+}
+
 // endsLiteral reports whether the latest literal ends with the byte at offset i.
 func (s *scanner) endsLiteral(i int) bool {
 	return len(s.Literals) > 0 && s.Literals[len(s.Literals)-1].End == i+1

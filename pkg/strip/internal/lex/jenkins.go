@@ -1,0 +1,13 @@
+package lex
+
+import "cmp"
+
+var jenkinsStep = NewPattern(`\b(sh|pwsh|powershell|bat)\s*\(?\s*(?:(?:\w+\s*:\s*(?:\w+|'[^']*'|"[^"]*")\s*,\s*)*script\s*:\s*)?$`)
+
+// pipelineStep returns the language of a string that a Jenkins step runs.
+func pipelineStep(s *scanner) string {
+	if m := jenkinsStep().FindSubmatch(s.codeBefore(s.pos)); m != nil {
+		return cmp.Or(labels[string(m[1])], "batch")
+	}
+	return ""
+}
