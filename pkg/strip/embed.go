@@ -35,14 +35,14 @@ func (f *file) embed(e lex.Embed) error {
 }
 
 // embedAs strips a stretch in the language that choose gives for its text. If it cannot be read, it is
-// harmless only when nothing in it looks like a comment.
+// harmless only when it is optional, or nothing in it looks like a comment.
 func (f *file) embedAs(j job, e lex.Embed, choose func(text []byte) *language) error {
 	e.Holes = lex.Merge(e.Holes)
 	e.Gaps = lex.Subtract(lex.Merge(e.Gaps), e.Holes)
 	text, back := render(f.src, e)
 	inner, err := j.readIn(choose(text), text)
 	if fault, ok := errors.AsType[*lex.Error](err); ok {
-		if !anyMarker().Match(text) {
+		if e.Optional || !anyMarker().Match(text) {
 			f.literals = append(f.literals, e.Span)
 			return nil
 		}

@@ -136,7 +136,7 @@ func (p place) fits(src []byte, c lex.Span) bool {
 	case ownLine:
 		return lex.StartsLine(src, c.Start)
 	case beforeTemplate:
-		return bytes.HasPrefix(src[lex.SkipSpace(src, c.End):], []byte("`"))
+		return lex.TemplateAfter(src, c.End) >= 0
 	default:
 		return true
 	}

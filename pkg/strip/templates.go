@@ -158,9 +158,9 @@ func (f *file) embedHost(template, host *language, r *lex.Reading) error {
 	return f.embedAs(j, e, func(text []byte) *language {
 		if host == nil {
 			host = hostOf(template, f.name, text)
-			if r.Verbatim && host.name == "html" {
-				host = named("plainhtml")
-			}
+		}
+		if r.Verbatim && host.name == "html" {
+			host = named("plainhtml")
 		}
 		f.indented = host.indented
 		return host

@@ -1,12 +1,16 @@
 package lex
 
+var linesAboveFence = NewPattern(`^((?://.*\n\s*)*)---`)
+
 // Astro reads Astro components: a TypeScript preamble, then HTML and expressions that nest in each other.
 func Astro(src []byte) *Reading {
 	s := &scanner{syntax: typescriptSyntax(), src: src}
 	for s.pos = SkipSpace(src, 0); s.has("<!--"); s.pos = SkipSpace(src, s.pos) {
 		htmlComment(s)
 	}
-	if s.has("---") {
+	// One of Astro's compilers drops these lines and the other renders them, so they stay.
+	if m := linesAboveFence().FindSubmatch(src[s.pos:]); m != nil {
+		s.pos += len(m[1])
 		s.astroPreamble()
 	}
 	for s.pos < len(src) {

@@ -39,8 +39,10 @@ var (
 	// Groovy reads Groovy, with its slashy strings.
 	Groovy = lexer("// /*",
 		shebang, line("//"), block("/*", "*/"), rule{"/", slashyString},
-		quote{open: `"""`, escape: '\\', multiline: true}.with("${").holding(pipelineStep, `n"'$\`), doubleQuoted.with("${").rule(),
-		quote{open: `'''`, escape: '\\', multiline: true}.holding(pipelineStep, `n"'$\`), singleQuoted.rule(),
+		quote{open: `"""`, escape: '\\', multiline: true}.with("${").holding(pipelineStep, `n"'$\`),
+		doubleQuoted.with("${").holding(pipelineStep, `n"'$\`),
+		quote{open: `'''`, escape: '\\', multiline: true}.holding(pipelineStep, `n"'$\`),
+		singleQuoted.holding(pipelineStep, `n"'$\`),
 		when(notAfterWord, quote{open: "$/", closer: "/$", inert: []string{"$$", "$/"}, multiline: true}.with("${").rule()),
 	)
 

@@ -6,10 +6,12 @@ import (
 )
 
 var (
+	jsTemplate = quote{open: "`", escape: '\\', multiline: true}.with("${")
+
 	typescriptRules = []rule{
 		shebang, lineUnicode("//", "\u2028\u2029"), block("/*", "*/"), {"/", jsRegexp},
 		doubleQuoted.rule(), singleQuoted.rule(),
-		quote{open: "`", escape: '\\', multiline: true}.with("${").holding(templateLanguage, "n`$\\"),
+		when(afterRawTag, jsTemplate.holding(templateLanguage, "")), jsTemplate.holding(templateLanguage, "n`$\\"),
 		{"(", func(s *scanner) bool { s.parens = append(s.parens, s.pos); return false }},
 		{")", func(s *scanner) bool {
 			if n := len(s.parens) - 1; n >= 0 {

@@ -39,6 +39,9 @@ func mayHoldComment(text []byte) bool {
 		func(marker string) bool { return bytes.Contains(text, []byte(marker)) })
 }
 
+// markerAndSpace is asked of a short string that only its key calls a script. It rules out a colour and "Run #1".
+var markerAndSpace = NewPattern(`(?:#|//|/\*|--)\s`)
+
 var startsScript = NewPattern(`^\s*#![ \t]*/`)
 
 // embedString embeds the text of a string, if it has a language or a #! line. Its margin is not part of it.
@@ -71,7 +74,7 @@ func (q quote) holding(language func(*scanner) string, escapes string) rule {
 		q.read(s)
 		if name != "" {
 			body := Span{start + len(q.open), s.pos - len(q.open)}
-			s.embedString(Embed{Span: body, Language: name, Holes: s.interpolated[holes:], Escapes: escapes})
+			s.embedString(Embed{Span: body, Language: name, Holes: s.interpolated[holes:], Escapes: escapes, Optional: !q.multiline})
 		}
 		return true
 	}}

@@ -17,13 +17,11 @@ var (
 	// SVG reads XML whose script and style elements hold code.
 	SVG = lexer("<!--", block("<!--", "-->"), cdata, rule{"<style", svgCode}, rule{"<script", svgCode}, rule{"<", xmlTag})
 
-	// HTML reads HTML, and the comments of the template languages that are commonly kept in .html files.
-	HTML = lexer("<!--", frontMatter, conditionalComment,
+	htmlSyntax = lazySyntax("<!--", frontMatter, conditionalComment,
 		rule{"<!--", htmlComment}, cdata, rule{"<!", bogusComment}, rule{"<%", erbComment}, rule{"<", markup{}.element}, rule{"{", templateComment},
 	)
 
-	// PlainHTML reads HTML in which a template's comment is text.
-	PlainHTML = lexer("<!--", frontMatter, conditionalComment,
+	plainHTMLSyntax = lazySyntax("<!--", frontMatter, conditionalComment,
 		rule{"<!--", htmlComment}, cdata, rule{"<!", bogusComment}, rule{"<", markup{}.element},
 	)
 
@@ -59,6 +57,23 @@ var (
 
 	cdata = rule{"<![CDATA[", func(s *scanner) bool { return s.literalThrough(s.pos, s.pos, "]]>") }}
 )
+
+// HTML reads HTML, and the comments of the template languages that are commonly kept in .html files.
+func HTML(src []byte) *Reading {
+	s := &scanner{syntax: htmlSyntax(), src: src}
+	for _, m := range rawBlock().FindAllIndex(src, -1) {
+		s.verbatim = append(s.verbatim, Span{m[0], m[1]})
+	}
+	s.code(0, 0)
+	return &s.Reading
+}
+
+// PlainHTML reads HTML in which a template's comment is text.
+func PlainHTML(src []byte) *Reading {
+	s := &scanner{syntax: plainHTMLSyntax(), src: src, verbatim: []Span{{0, len(src)}}}
+	s.code(0, 0)
+	return &s.Reading
+}
 
 var condition = NewPattern(`^<!--\[if (?:[ \d.!&|()]|(?i:mso|ie|vml|[lg]te?))+\]>\s*<[/A-Za-z]`)
 
@@ -142,7 +157,7 @@ func templateComment(s *scanner) bool {
 		return s.commentThrough(s.pos+3, "}}")
 	case s.match(goTemplateComment) != nil:
 		return s.goTemplateComment()
-	case s.has("{#") && s.at(s.pos-1) != '{':
+	case s.has("{#") && s.at(s.pos-1) != '{' && Find(s.verbatim, s.pos) < 0:
 		return s.attempt(func() bool { return s.commentThrough(s.pos+2, "#}") })
 	case s.match(commentTag) != nil:
 		if m := endCommentTag().FindIndex(s.src[s.pos:]); m != nil {
@@ -271,7 +286,9 @@ var spacedTemplateComment = NewPattern(`\{#-?\s[^#]*\s-?#\}`)
 func (s *scanner) templateComments(within Span) (found []Span) {
 	if text := s.src[within.Start:within.End]; bytes.Contains(text, []byte("{#")) {
 		for _, m := range spacedTemplateComment().FindAllIndex(text, -1) {
-			found = append(found, Span{within.Start + m[0], within.Start + m[1]})
+			if Find(s.verbatim, within.Start+m[0]) < 0 {
+				found = append(found, Span{within.Start + m[0], within.Start + m[1]})
+			}
 		}
 	}
 	return found

@@ -4,12 +4,15 @@ import (
 	"bytes"
 	"cmp"
 	"path"
+	"slices"
 	"strings"
 )
 
 var (
 	scriptKey = NewPattern(`^(?:run|script|[\w-]+[_-](?:script|command)|inline[sS]cript|commands?|cmds?|runcmd|bootcmd|(?:before_)?install|` +
 		`before-(?:all|build|test)|(?:before|after)_(?:deploy|success|failure)|(?:ansible\.builtin\.)?shell)$`)
+	// A list under such a key is often the words of one command.
+	commandKey = NewPattern(`(?:^|[_-])(?:command|cmd|shell)$`)
 	// A runner fills these in before the script runs, in its comments too.
 	expressionTag = NewPattern(`\$\{\{(?:'[^'\n]*'|[^'\n])*?\}\}|<< ?(?:parameters|pipeline)\.[\w.-]+ ?>>`)
 	// The quotes in a tag of Ansible or Task are not the shell's.
@@ -21,8 +24,8 @@ func (y *yamlScanner) embedScripts() {
 	for _, e := range y.scalars {
 		text := y.src[e.text.Start:e.text.End]
 		folded := e.style != '|' && bytes.ContainsRune(text, '\n')
-		script := Embed{Span: e.text, Language: y.scriptLanguage(e), Marked: folded}
-		if script.Language == "" && !oneOf(e.style, "|>") {
+		script := Embed{Span: e.text, Language: y.scriptLanguage(e), Marked: folded, Optional: e.inFlow}
+		if script.Language == "" && !oneOf(e.style, "|>") || e.inFlow && !markerAndSpace().Match(text) {
 			continue
 		}
 		if oneOf(e.style, "|>") {
@@ -63,6 +66,10 @@ func (y *yamlScanner) scriptLanguage(e *entry) string {
 		return ""
 	case Among(e.key, "args command entrypoint") && item != e: // the words of one command
 		return y.inlineProgram(e, item)
+	case item != e && item.inFlow && commandKey().MatchString(e.key):
+		return y.inlineProgram(e, item)
+	case Among(e.key, "status preconditions") && item != e && step.key != "-" && step.parent != nil && step.parent.key == "tasks": // Task's
+		return "bash"
 	case Among(e.key, "bash sh pwsh powershell"):
 		return labels[e.key]
 	case strings.HasSuffix(e.key, "win_shell"):
@@ -98,14 +105,20 @@ var inlineFlag = NewPattern(`(?:^|[\s"'/\[])(sh|bash|zsh|python|node|ruby|pwsh)[
 
 // inlineProgram returns the language of an item that follows the likes of sh -c.
 func (y *yamlScanner) inlineProgram(list, item *entry) string {
+	keys := []string{"entrypoint", "command", "args"}
+	if !slices.Contains(keys, list.key) {
+		keys = []string{list.key}
+	}
 	var words []string
-	for _, key := range []string{"entrypoint", "command", "args"} {
+	for _, key := range keys {
 		e := list.parent.find(key)
 		if e == nil {
 			continue
 		}
-		words = append(words, y.valueOf(e))
-		for _, word := range e.children[:min(len(e.children), 8)] {
+		if len(e.children) == 0 {
+			words = append(words, y.valueOf(e))
+		}
+		for _, word := range e.children[:min(len(e.children), 32)] {
 			if word != item {
 				words = append(words, y.valueOf(word))
 			} else if m := inlineFlag().FindStringSubmatch(strings.Join(words, " ")); m != nil {
@@ -139,12 +152,15 @@ func (y *yamlScanner) shellOf(e *entry) string {
 var programs = map[string]string{"cmd": "batch", "rscript": "r", "julia": "julia", "deno": "typescript", "bun": "typescript", "tsx": "typescript"}
 
 // programLanguage returns the language of the scripts that a command such as "uv run python {0}" runs. The default is shell.
-func programLanguage(command string) string {
-	for word := range strings.FieldsSeq(strings.ToLower(command)) {
+func programLanguage(command string) string { return cmp.Or(knownProgram(command), "bash") }
+
+// knownProgram returns the language of the first known program among the words of a command, or "".
+func knownProgram(command string) string {
+	for word := range strings.FieldsSeq(strings.ReplaceAll(strings.ToLower(command), ",", " ")) {
 		program := strings.TrimRight(strings.TrimSuffix(path.Base(strings.Trim(word, `@[],"'`)), ".exe"), "0123456789.")
 		if language := cmp.Or(programs[program], labels[program]); language != "" {
 			return language
 		}
 	}
-	return "bash"
+	return ""
 }

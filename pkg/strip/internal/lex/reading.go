@@ -25,6 +25,7 @@ type Embed struct {
 	Escapes  string // the bytes that a backslash escapes; n stands for a line break
 	Marked   bool   // the markers of comments stay, since a comment may reach past its line
 	Soft     bool   // a hole inside a comment is part of the comment
+	Optional bool   // it may be a fragment or no code at all, so it stays whole if it cannot be read
 }
 
 // A Reading is what a lexer or a grammar found in a text.

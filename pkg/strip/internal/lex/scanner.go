@@ -33,9 +33,14 @@ func newSyntax(markers string, rules ...rule) *syntax {
 	return y
 }
 
-// lexer returns a Lexer for the rules, which it indexes on first use so that start-up pays nothing.
+// lazySyntax indexes the rules on first use, so that start-up pays nothing.
+func lazySyntax(markers string, rules ...rule) func() *syntax {
+	return sync.OnceValue(func() *syntax { return newSyntax(markers, rules...) })
+}
+
+// lexer returns a Lexer for the rules.
 func lexer(markers string, rules ...rule) Lexer {
-	y := sync.OnceValue(func() *syntax { return newSyntax(markers, rules...) })
+	y := lazySyntax(markers, rules...)
 	return func(src []byte) *Reading { return y().lex(src) }
 }
 
@@ -58,6 +63,7 @@ type scanner struct {
 	steps    int       // bytes read by attempts that were then taken back
 
 	interpolated []Span // the code inside the strings read so far
+	verbatim     []Span // the parts of a page in which {# #} is text
 
 	implicitCat bool // a shell redirection without a command runs cat
 }

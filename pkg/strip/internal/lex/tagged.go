@@ -10,7 +10,7 @@ var styledTag = NewPattern(`\bstyled(?:\.\w+|\([\w.'"]*(?:,[^()]*)?\))(?:<[^` + 
 var memberTag = NewPattern(`\b(sql|css)\.\w+(?:\([^()]*\))?$`)
 
 // TemplateLabel matches the comments by which formatters and code generators know the language of the template that follows.
-const TemplateLabel = `/\*\s*(?i:graphql|gql|html|css|sql|glsl)\s*\*/`
+const TemplateLabel = `/\*\s*(?i:graphql|gql|html|css|sql|glsl|yaml|yml)\s*\*/`
 
 var (
 	templateLabel = NewPattern(`^` + TemplateLabel + `$`)
@@ -18,13 +18,29 @@ var (
 	graphQLCall   = NewPattern(`\b(?:graphql|gql)\s*\($`)
 )
 
+const rawTag = "String.raw"
+
+func afterRawTag(s *scanner) bool { return s.hasAt(s.prev(s.pos)+1-len(rawTag), rawTag) }
+
+// TemplateAfter returns the offset of the template that a label ending at offset end would name, or -1.
+func TemplateAfter(src []byte, end int) int {
+	at := SkipSpace(src, end)
+	if bytes.HasPrefix(src[at:], []byte(rawTag)) {
+		at = SkipSpace(src, at+len(rawTag))
+	}
+	if !bytes.HasPrefix(src[at:], []byte("`")) {
+		return -1
+	}
+	return at
+}
+
 // templateLanguage returns the language of a JavaScript template, which its tag or a label names.
 func templateLanguage(s *scanner) string {
 	if language := templateTag(s); language != "" {
 		return language
 	}
 	if n := len(s.Comments); n > 0 {
-		if c := s.Comments[n-1]; SkipSpace(s.src, c.End) == s.pos && templateLabel().Match(s.src[c.Start:c.End]) {
+		if c := s.Comments[n-1]; TemplateAfter(s.src, c.End) == s.pos && templateLabel().Match(s.src[c.Start:c.End]) {
 			return labels[strings.ToLower(string(bytes.Trim(s.src[c.Start:c.End], "/* \t\r\n\f")))]
 		}
 	}
@@ -34,7 +50,27 @@ func templateLanguage(s *scanner) string {
 	if s.at(s.prev(s.pos)) == ':' && s.at(SkipSpace(s.src, s.pos+1)) == '<' && s.wordBefore(s.prev(s.pos)) == "template" {
 		return "plainhtml" // of an Angular or Vue component
 	}
+	if s.inComponentStyles() {
+		return "scss"
+	}
 	return ""
+}
+
+// inComponentStyles reports whether a template is the styles of an Angular component, or one of a list of them.
+func (s *scanner) inComponentStyles() bool {
+	if len(s.parens) == 0 || s.wordBefore(s.parens[len(s.parens)-1]) != "Component" {
+		return false
+	}
+	p := s.prev(s.pos)
+	for n := len(s.Literals) - 1; n >= 0 && s.at(p) == ','; n-- {
+		if s.Literals[n].End == s.prev(p)+1 {
+			p = s.prev(s.Literals[n].Start)
+		}
+	}
+	if s.at(p) == '[' {
+		p = s.prev(p)
+	}
+	return s.at(p) == ':' && s.wordBefore(p) == "styles"
 }
 
 func templateTag(s *scanner) string {

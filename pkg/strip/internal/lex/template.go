@@ -3,7 +3,6 @@ package lex
 import (
 	"bytes"
 	"slices"
-	"sync"
 )
 
 // A template's lexer finds its comments, its tags and the code in them. What is left is the text
@@ -79,8 +78,14 @@ var (
 	)...)
 )
 
+const (
+	rawOpener = `\{%[-+~]?\s*(?:raw|verbatim)\s*[-+~]?%\}`
+	rawCloser = `\{%[-+~]?\s*end(?:raw|verbatim)\s*[-+~]?%\}`
+)
+
 var (
-	always = NewPattern(``)
+	always   = NewPattern(``)
+	rawBlock = NewPattern(rawOpener + `(?s:.*?)` + rawCloser)
 
 	quotesOnly = newInner(doubleQuoted.lines().rule(), singleQuoted.lines().rule())
 	hclCode    = newInner(lineLF("#"), lineLF("//"), block("/*", "*/"), hclTemplate.rule())
@@ -93,7 +98,7 @@ var (
 	jinjaStatements = []rule{
 		section("{%", `\{%[-+~]?\s*comment\b`, `\{%[-+~]?\s*endcomment\s*[-+~]?%\}`, prose),
 		section("{%", `\{%-?\s*doc\s*-?%\}`, `\{%-?\s*enddoc\s*-?%\}`, prose),
-		section("{%", `\{%[-+~]?\s*(?:raw|verbatim)\s*[-+~]?%\}`, `\{%[-+~]?\s*end(?:raw|verbatim)\s*[-+~]?%\}`, rendered),
+		section("{%", rawOpener, rawCloser, rendered),
 		tag{open: "{%", closer: "%}", inner: jinjaCode, silent: always}.rule(),
 	}
 	jinjaTags = append(slices.Clone(jinjaStatements), tag{open: "{{", closer: "}}", inner: jinjaCode}.rule())
@@ -126,9 +131,7 @@ type tag struct {
 	mayRunOn     bool           // the end of the text closes it too
 }
 
-func newInner(rules ...rule) func() *syntax {
-	return sync.OnceValue(func() *syntax { return newSyntax("# // /*", rules...) })
-}
+func newInner(rules ...rule) func() *syntax { return lazySyntax("# // /*", rules...) }
 
 func (t tag) rule() rule { return rule{t.open, t.read} }
 

@@ -17,7 +17,7 @@ type yamlScanner struct {
 	scanner
 	parent int  // column of the key or dash that owns the current value
 	plain  bool // the last thing read was a plain scalar, which a deeper line continues
-	flow   int  // depth of [] and {}
+	flow   []collection
 
 	last    *entry   // the latest entry
 	scalars []*entry // those whose text could hold a comment
@@ -27,10 +27,10 @@ func (y *yamlScanner) line() {
 	margin := y.pos
 	if (y.has("---") || y.has("...")) && y.separated(y.pos+3) {
 		y.pos += 3
-		y.parent, y.plain, y.flow, y.last = -1, false, 0, &entry{}
+		y.parent, y.plain, y.flow, y.last = -1, false, nil, &entry{}
 	}
 	y.pos = SkipBlanks(y.src, y.pos)
-	if !y.endsLine(y.pos) && y.flow == 0 && y.pos-margin <= y.parent {
+	if !y.endsLine(y.pos) && len(y.flow) == 0 && y.pos-margin <= y.parent {
 		y.plain = false
 	}
 	node := -1 // column at which the current node began
@@ -39,6 +39,9 @@ func (y *yamlScanner) line() {
 		if node < 0 && !IsSpace(c) {
 			node = y.pos - margin
 		}
+		if !IsSpace(c) && !oneOf(c, "#,]") {
+			y.enterItem()
+		}
 		switch {
 		case IsSpace(c):
 			y.pos++
@@ -46,32 +49,30 @@ func (y *yamlScanner) line() {
 			y.comment(y.eol(y.pos))
 			y.plain = false
 		case c == '{' && y.template():
-		case c == ':' && (y.separated(y.pos+1) || y.flow > 0 && !y.plain), !y.plain && oneOf(c, "-?") && y.separated(y.pos+1):
-			if y.flow == 0 {
-				y.parent = node
-				y.enter(margin, node)
-			}
+		case c == ':' && (y.separated(y.pos+1) || len(y.flow) > 0 && !y.plain), !y.plain && oneOf(c, "-?") && y.separated(y.pos+1):
+			y.enter(margin, node)
 			y.plain, node = false, -1
 			y.pos++
-		case oneOf(c, "[{") && (!y.plain || y.flow > 0):
-			y.flow++
-			y.plain = false
+		case oneOf(c, "[{") && (!y.plain || len(y.flow) > 0):
+			y.flow = append(y.flow, collection{owner: y.last, list: c == '[', start: y.pos})
+			y.plain, node = false, -1
 			y.pos++
-		case oneOf(c, "]},") && y.flow > 0:
-			if c != ',' {
-				y.flow--
+		case oneOf(c, "]},") && len(y.flow) > 0:
+			y.leaveItem()
+			y.plain, node = false, -1
+			if n := len(y.flow) - 1; c != ',' { // the collection may be a key
+				node, y.flow = max(y.flow[n].start-margin, 0), y.flow[:n]
 			}
-			y.plain = false
 			y.pos++
 		case y.plain:
 			y.spacing()
 		case c == '"' || c == '\'':
 			y.quoted()
 		case oneOf(c, "&!"): // an anchor or a tag
-			for !y.separated(y.pos) && (y.flow == 0 || !oneOf(y.src[y.pos], ",]}")) {
+			for !y.separated(y.pos) && (len(y.flow) == 0 || !oneOf(y.src[y.pos], ",]}")) {
 				y.pos++
 			}
-		case oneOf(c, "|>") && y.flow == 0 && y.blockScalar():
+		case oneOf(c, "|>") && len(y.flow) == 0 && y.blockScalar():
 			return
 		default:
 			y.plain = true
@@ -126,7 +127,7 @@ func (y *yamlScanner) template() bool {
 		y.goTemplateComment()
 	case y.has("{#") && (!y.plain || spaced(2)(&y.scanner)):
 		y.commentThrough(y.pos+2, "#}")
-	case y.has("{{") && (y.flow == 0 || y.separated(y.pos+2)), y.has("{%"):
+	case y.has("{{") && (len(y.flow) == 0 || y.separated(y.pos+2)), y.has("{%"):
 		start, alone, closer := y.pos, y.startsLine(), "}}"
 		if y.has("{%") {
 			closer = "%}"
