@@ -264,3 +264,47 @@ func TestARepeatedEditIsShownOnce(t *testing.T) {
 		t.Errorf("%d files left, and:\n%s", len(left), text)
 	}
 }
+
+func TestAnEditOfLogicIsARepeatOnlyOnTheSameRow(t *testing.T) {
+	for _, c := range []struct {
+		before, after string
+		shown         int
+	}{
+		{"ok = a# < n", "ok = a# <= n", 6},
+		{"v = await f#()", "v = f#()", 6},
+		{"v = a#[0]", "v = a#[1]", 6},
+		{"v = a# and b", "v = a# or b", 6},
+		{"v = f(a#)", "v = f(a#, timeout=limit)", 1},
+		{"retries = 3", "retries = 5", 1},
+	} {
+		var files []change.File
+		for i := range 6 {
+			own := strings.NewReplacer("#", fmt.Sprint(i))
+			files = append(files, edited(own.Replace("m#.py"), own.Replace(c.before+"\n"), own.Replace(c.after+"\n")))
+		}
+		pages, _ := pagesOf(selected(t, files...), Stripped, 1)
+		if got := strings.Count(pages[0].Text, "\n+1|"); got != c.shown {
+			t.Errorf("%s is shown %d times, want %d", c.after, got, c.shown)
+		}
+	}
+}
+
+func TestSourceIsNotLeftOutWhileThePagesHaveRoom(t *testing.T) {
+	var files []change.File
+	for i := range 6 {
+		files = append(files, change.File{Path: fmt.Sprintf("m%d.py", i), Head: []byte(strings.Repeat("value = other + 1\n", 2800))})
+	}
+	for name, form := range map[string]Form{"stripped": Stripped, "full": Full} {
+		pages, left := pagesOf(selected(t, files...), form, 3)
+		rows := 0
+		for _, p := range pages {
+			rows += strings.Count(p.Text, "\n+")
+			if len(p.Text) > pageSize+200 {
+				t.Errorf("%s: a page of %d bytes", name, len(p.Text))
+			}
+		}
+		if len(pages) != 3 || len(left) != 1 || rows != 5*2800 {
+			t.Errorf("%s: %d pages with %d rows, and %d files left", name, len(pages), rows, len(left))
+		}
+	}
+}

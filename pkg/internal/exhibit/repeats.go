@@ -15,7 +15,12 @@ import (
 // leastRepeats is in how many files an edit must be made to count as mechanical.
 const leastRepeats = 4
 
-var token = regexp.MustCompile(`[\pL\pN_]+|\S`)
+var (
+	token = regexp.MustCompile(`[\pL\pN_]+|[<>=!&|?]+|\S`)
+	// Whether these tokens are right depends on the code around them, so each place is a decision of its own.
+	decisive = regexp.MustCompile(`^(?:[<>!&|?]\S*|==+|[-+*/%]|\d+|(?i:true|false|not|and|or|is|if|unless|else|` +
+		`return|break|continue|throw|raise|await|yield|go|defer))$`)
+)
 
 // withoutRepeats takes out each file whose every edit is a mechanical one that an earlier file shows, and lists it under that file.
 // With prose set, a file whose comments changed stays.
@@ -48,8 +53,8 @@ func withoutRepeats(files []*source.File, prose bool) (shown []*source.File, rep
 	return shown, repeats
 }
 
-// substitutions are the distinct ways in which the file's edits replace one run of tokens with another. A file that is
-// new, gone or much changed has none.
+// substitutions are the distinct ways in which the file's edits replace one run of tokens with another. An edit of logic
+// counts with its whole rows. A file that is new, gone or much changed has none.
 func substitutions(f *source.File) (all []string) {
 	const mostRows = 200
 	if f.Old == nil || f.New == nil || f.Unstripped() != nil || len(f.ChangedRows()) > mostRows {
@@ -58,7 +63,11 @@ func substitutions(f *source.File) (all []string) {
 	for _, e := range f.Edits {
 		before, after := tokens(f.Old.CodeRows()[e.A:e.AEnd]), tokens(f.New.CodeRows()[e.B:e.BEnd])
 		for _, d := range lines.Diff(before, after) {
-			all = append(all, strings.Join(before[d.A:d.AEnd], " ")+"\x00"+strings.Join(after[d.B:d.BEnd], " "))
+			from, to := before[d.A:d.AEnd], after[d.B:d.BEnd]
+			if slices.ContainsFunc(slices.Concat(from, to), decisive.MatchString) {
+				from, to = before, after
+			}
+			all = append(all, strings.Join(from, " ")+"\x00"+strings.Join(to, " "))
 		}
 	}
 	slices.Sort(all)
