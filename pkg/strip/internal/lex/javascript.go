@@ -2,7 +2,6 @@ package lex
 
 import (
 	"bytes"
-	"sync"
 )
 
 var (
@@ -29,7 +28,7 @@ var (
 	// TypeScript reads TypeScript without JSX.
 	TypeScript = lexer("// /*", typescriptRules...)
 
-	typescriptSyntax = sync.OnceValue(func() *syntax { return newSyntax("// /*", typescriptRules...) })
+	typescriptSyntax = lazySyntax("// /*", typescriptRules...)
 
 	// JSX reads JavaScript and TSX.
 	JSX = lexer("// /*", jsxRules...)
