@@ -12,8 +12,9 @@ const (
 	margin     = 3
 )
 
-// surroundings picks the unchanged rows to show: all of a small file, else the declarations around each edit.
-func surroundings(rows []source.Row, edits []lines.Edit) []bool {
+// surroundings picks the unchanged rows to show: all of a small file, else the declarations around each edit,
+// and the wanted lines under the rows that open their blocks.
+func surroundings(rows []source.Row, edits []lines.Edit, wanted map[int]bool) []bool {
 	keep := make([]bool, len(rows))
 	show := func(from, to int) {
 		for i := max(from, 0); i < min(to, len(rows)); i++ {
@@ -27,6 +28,11 @@ func surroundings(rows []source.Row, edits []lines.Edit) []bool {
 	if size <= wholeFile {
 		show(0, len(rows))
 		return keep
+	}
+	for at, r := range rows {
+		for i := at; i >= 0 && wanted[r.Line]; i = rows[i].Parent {
+			keep[i] = true
+		}
 	}
 	for _, e := range edits {
 		show(e.B-margin, e.BEnd+margin)
