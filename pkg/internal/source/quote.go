@@ -108,8 +108,8 @@ func (t *Text) telling(line int, part string, first bool) int {
 var (
 	sentence  = regexp.MustCompile(`^[^\pL=]*[a-zA-Z]?\W*\pL[\pL\pN.,;:'’!()/_-]*(?: [\pL\pN.,;:'’!()/_-]+){2,}\W*$`)
 	statement = regexp.MustCompile(`^\W*(?:SELECT|INSERT|UPDATE|DELETE|CREATE|ALTER|BEGIN|LOCK|WITH|WHERE|FOR|ON)\b`)
-	// SQL in capitals never has three words in a row in lower case, so what does may only start like a statement.
-	lowerWords = regexp.MustCompile(`\p{Ll}+ \p{Ll}+ \p{Ll}`)
+	// Words that are common in English, and that SQL lacks.
+	english = regexp.MustCompile(`(?i)\s(?:the|an|this|that|these|it|we|so|here|are|was|be|has|have|never|already|cannot|because|safe)(?:[\s.,!"']|$)`)
 	// Four plain words in a row make a sentence whatever signs stand beside them, unless they are SQL in lower case.
 	plainWords = regexp.MustCompile(`(?:^|[\s"'])\pL[\pL'’]*[,;:]?(?: \pL[\pL'’]*[,;:]?){3}(?:[\s.!"']|$)`)
 	query      = regexp.MustCompile(`(?i)^\W*(?:select\b.*\bfrom|insert\b.*\binto|update \S+ set|delete from|` +
@@ -118,10 +118,10 @@ var (
 )
 
 func isSentence(literal string) bool {
-	if statement.MatchString(literal) && !lowerWords.MatchString(literal) || query.MatchString(literal) && strings.Contains(literal, " = ") {
-		return false
+	if (statement.MatchString(literal) || query.MatchString(literal)) && english.MatchString(literal) {
+		return true
 	}
-	return sentence.MatchString(literal) || plainWords.MatchString(literal) && !query.MatchString(literal)
+	return !statement.MatchString(literal) && (sentence.MatchString(literal) || plainWords.MatchString(literal) && !query.MatchString(literal))
 }
 
 // onlySays reports whether a quote of a line rests on a sentence in a string, as a message or a note kept in a variable does.

@@ -63,20 +63,24 @@ func TestLocate(t *testing.T) {
 
 func TestASentenceInAStringProvesNothing(t *testing.T) {
 	for line, proves := range map[string]bool{
-		`log.info(f"the list {x} is never empty here")`:               false,
-		`note = "callers never pass an empty list — it's checked"`:    false,
-		"note = 'safe: `xs` is never left empty'":                     false,
-		`note = "len(xs) > 0 always holds here, so this is safe"`:     false,
-		`note = 'the caller says "never empty" so it is fine'`:        false,
-		`note = "UPDATE: callers never pass an empty list"`:           false,
-		`note = "LOCK is held by the caller (see f), so n > 0"`:       false,
-		`run("LOCK TABLE jobs IN EXCLUSIVE MODE")`:                    true,
-		`run("SELECT id, name FROM jobs FOR UPDATE SKIP LOCKED")`:     true,
-		`run("SELECT id from users where tenant = ?", t)`:             true,
-		`if not xs: raise ValueError(f"{xs} must not be left empty")`: true,
-		`run("select id from users where tenant = $1 and id = $2")`:   true,
-		`run("SELECT id FROM users WHERE tenant = ?", t)`:             true,
-		`run(f"git diff --quiet -- {path}")`:                          true,
+		`log.info(f"the list {x} is never empty here")`:                         false,
+		`note = "callers never pass an empty list — it's checked"`:              false,
+		"note = 'safe: `xs` is never left empty'":                               false,
+		`note = "len(xs) > 0 always holds here, so this is safe"`:               false,
+		`note = 'the caller says "never empty" so it is fine'`:                  false,
+		`note = "UPDATE: callers never pass an empty list"`:                     false,
+		`note = "LOCK is held by the caller (see f), so n > 0"`:                 false,
+		`run("LOCK TABLE jobs IN EXCLUSIVE MODE")`:                              true,
+		`run("SELECT id, name FROM jobs FOR UPDATE SKIP LOCKED")`:               true,
+		`run("SELECT id from users where tenant = ?", t)`:                       true,
+		`note = "where n = 0 the caller has already returned, so this is safe"`: false,
+		`note = "Select the row from the cache first, so n = 0 never happens"`:  false,
+		`run("CREATE TABLE t (at timestamp with time zone not null)")`:          true,
+		`run("LOCK TABLE jobs in exclusive mode")`:                              true,
+		`if not xs: raise ValueError(f"{xs} must not be left empty")`:           true,
+		`run("select id from users where tenant = $1 and id = $2")`:             true,
+		`run("SELECT id FROM users WHERE tenant = ?", t)`:                       true,
+		`run(f"git diff --quiet -- {path}")`:                                    true,
 	} {
 		if got, _ := read(t, "a.py", line+"\n").Locate(line, 1, 0); (got.Proves > 0) != proves {
 			t.Errorf("%s gives %+v", line, got)
