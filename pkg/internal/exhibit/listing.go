@@ -44,8 +44,8 @@ func (r Row) String() string { return fmt.Sprintf("%c%d|%s\n", r.Mark, r.Line, r
 func format(mark byte, n int, text string) string { return newRow(mark, n, text).String() }
 
 // list merges the edits into their surroundings.
-func list(old, now []source.Row, edits []lines.Edit, wanted map[int]bool, show func(mark byte, rows []source.Row, i int) entry) (out []entry) {
-	keep := surroundings(now, edits, wanted)
+func list(old, now []source.Row, edits []lines.Edit, left []remnant, show func(mark byte, rows []source.Row, i int) entry) (out []entry) {
+	keep := surroundings(now, edits, left)
 	next := 0
 	unchanged := func(to int) {
 		for ; next < to; next++ {
@@ -79,7 +79,7 @@ func strippedListing(f *source.File) []entry {
 			}
 		}
 	}
-	return list(f.Old.CodeRows(), f.New.CodeRows(), f.Edits, leftBehind(f), func(mark byte, rows []source.Row, i int) entry {
+	return list(f.Old.CodeRows(), f.New.CodeRows(), f.Edits, remnants(f), func(mark byte, rows []source.Row, i int) entry {
 		r, t := rows[i], f.Side(string(mark))
 		var b strings.Builder
 		prose := func(from, to int) {
@@ -115,7 +115,7 @@ func fullListing(f *source.File) []entry {
 	if len(edits) == 0 { // spacing at the end of a line in a literal
 		edits = lines.Diff(f.Old.Lines, f.New.Lines)
 	}
-	return list(old, now, edits, leftBehind(f), func(mark byte, rows []source.Row, i int) entry {
+	return list(old, now, edits, remnants(f), func(mark byte, rows []source.Row, i int) entry {
 		row := newRow(mark, rows[i].Line, rows[i].Text)
 		return entry{Row: row, text: row.String()}
 	})

@@ -51,7 +51,7 @@ func (s *Set) Pages(form Form, files []*source.File, limit int) (pages []Page, l
 		return units(files, limit, form == CommentedUnits)
 	}
 	files, repeats := withoutRepeats(files, form == Full)
-	sheets, left := layOut(files, limit, func(f *source.File) []entry { return append(listing(f), repeatList(repeats[f])...) })
+	sheets, left := layOut(files, limit, func(f *source.File) []entry { return append(listing(f), repeatList(f, repeats[f])...) })
 	for _, f := range left {
 		left = append(left, repeats[f]...)
 	}

@@ -83,11 +83,13 @@ func tokens(rows []source.Row) (all []string) {
 	return all
 }
 
-// repeatList names the files that repeat an edit, each with its first changed line.
-func repeatList(files []*source.File) (entries []entry) {
-	if len(files) > 0 {
-		entries = append(entries, note("These files have only edits that repeat those shown:\n"))
+// repeatList names the files that repeat the edits of the one shown, each with its first changed line, and with any remnant
+// that sets it apart.
+func repeatList(shown *source.File, files []*source.File) []entry {
+	if len(files) == 0 {
+		return nil
 	}
+	entries, usual := []entry{note("These files have only edits that repeat those shown:\n")}, remnants(shown)
 	for _, f := range files {
 		rows := f.New.CodeRows()
 		line := 1
@@ -97,6 +99,9 @@ func repeatList(files []*source.File) (entries []entry) {
 		e := note(fmt.Sprintf("  %s:%d\n", inert.Code(f.Path), line))
 		e.covers = f
 		entries = append(entries, e)
+		for _, r := range unlike(remnants(f), usual) {
+			entries = append(entries, note("    which still has"+format(' ', r.Line, r.Text)))
+		}
 	}
 	return entries
 }

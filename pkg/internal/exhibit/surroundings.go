@@ -1,20 +1,23 @@
 package exhibit
 
 import (
+	"slices"
+
 	"blind-review/pkg/internal/base/lines"
 	"blind-review/pkg/internal/source"
 )
 
 const (
-	wholeFile  = 800 // characters; a file no longer than this is shown whole
-	wholeBlock = 15  // rows; a longer declaration is shown only near the change
-	nearby     = 4
-	margin     = 3
+	wholeFile    = 800 // characters; a file no longer than this is shown whole
+	wholeBlock   = 15  // rows; a longer declaration is shown only near the change
+	nearby       = 4
+	margin       = 3
+	mostRemnants = 8
 )
 
 // surroundings picks the unchanged rows to show: all of a small file, else the declarations around each edit,
-// and the wanted lines under the rows that open their blocks.
-func surroundings(rows []source.Row, edits []lines.Edit, wanted map[int]bool) []bool {
+// and the first few remnants beyond those.
+func surroundings(rows []source.Row, edits []lines.Edit, left []remnant) []bool {
 	keep := make([]bool, len(rows))
 	show := func(from, to int) {
 		for i := max(from, 0); i < min(to, len(rows)); i++ {
@@ -28,11 +31,6 @@ func surroundings(rows []source.Row, edits []lines.Edit, wanted map[int]bool) []
 	if size <= wholeFile {
 		show(0, len(rows))
 		return keep
-	}
-	for at, r := range rows {
-		for i := at; i >= 0 && wanted[r.Line]; i = rows[i].Parent {
-			keep[i] = true
-		}
 	}
 	for _, e := range edits {
 		show(e.B-margin, e.BEnd+margin)
@@ -49,6 +47,13 @@ func surroundings(rows []source.Row, edits []lines.Edit, wanted map[int]bool) []
 			} else {
 				show(top-margin, rows[top].End)
 			}
+		}
+	}
+	room := mostRemnants
+	for _, r := range left {
+		i, found := slices.BinarySearchFunc(rows, r.row.Line, func(row source.Row, line int) int { return row.Line - line })
+		if found && !keep[i] && room > 0 {
+			keep[i], room = true, room-1
 		}
 	}
 	return keep
