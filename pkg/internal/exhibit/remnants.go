@@ -69,8 +69,11 @@ func removedNames(f *source.File) (words []string, wentAt map[string]int) {
 func unlike(own, usual []remnant) (rows []source.Row) {
 	const most = 2
 	for _, r := range own {
+		if len(rows) == most {
+			break
+		}
 		isUsual := slices.ContainsFunc(usual, func(u remnant) bool { return u.word == r.word })
-		if !isUsual && len(rows) < most && !slices.Contains(rows, r.row) {
+		if !isUsual && !slices.Contains(rows, r.row) {
 			rows = append(rows, r.row)
 		}
 	}

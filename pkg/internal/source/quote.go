@@ -118,10 +118,13 @@ var (
 )
 
 func isSentence(literal string) bool {
-	if (statement.MatchString(literal) || query.MatchString(literal)) && english.MatchString(literal) {
-		return true
+	switch {
+	case statement.MatchString(literal):
+		return english.MatchString(literal)
+	case query.MatchString(literal):
+		return english.MatchString(literal) || sentence.MatchString(literal)
 	}
-	return !statement.MatchString(literal) && (sentence.MatchString(literal) || plainWords.MatchString(literal) && !query.MatchString(literal))
+	return sentence.MatchString(literal) || plainWords.MatchString(literal)
 }
 
 // onlySays reports whether a quote of a line rests on a sentence in a string, as a message or a note kept in a variable does.

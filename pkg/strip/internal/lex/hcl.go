@@ -36,9 +36,7 @@ func HCL(src []byte) *Reading {
 	if len(r.Embeds) == 0 {
 		return r
 	}
-	code := bytes.Clone(src)
-	Fill(code, ' ', r.Comments...)
-	Fill(code, '"', r.Literals...)
+	code := r.outline(src)
 	var embeds []Embed
 	for _, e := range r.Embeds {
 		if e.Language == undecided {

@@ -34,9 +34,9 @@ var semicolonLine = NewPattern(`(?m)^[ \t]*;+ `)
 
 // mayHoldComment is a quick test for the comment markers and docstrings of every language that is embedded.
 func mayHoldComment(text []byte) bool {
-	return bytes.IndexByte(text, '#') >= 0 || semicolonLine().Match(text) || slices.ContainsFunc(
+	return bytes.IndexByte(text, '#') >= 0 || slices.ContainsFunc(
 		[]string{"//", "/*", "--", `"""`, "'''", "\n=", "REM", "rem ", "::"},
-		func(marker string) bool { return bytes.Contains(text, []byte(marker)) })
+		func(marker string) bool { return bytes.Contains(text, []byte(marker)) }) || semicolonLine().Match(text)
 }
 
 // markerAndSpace is asked of a short string that only its key calls a script. It rules out a colour and "Run #1".

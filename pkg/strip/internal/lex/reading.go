@@ -213,3 +213,11 @@ func (v *View) Back(spans []Span) []Span {
 	}
 	return out
 }
+
+// outline returns src with its comments blanked and its literals filled with quotes, so that a pattern meets only code.
+func (r *Reading) outline(src []byte) []byte {
+	code := bytes.Clone(src)
+	Fill(code, ' ', r.Comments...)
+	Fill(code, '"', r.Literals...)
+	return code
+}

@@ -1,9 +1,6 @@
 package lex
 
-import (
-	"bytes"
-	"slices"
-)
+import "slices"
 
 var tomlTokens = lexer("#",
 	line("#"),
@@ -24,9 +21,7 @@ func TOML(src []byte) *Reading {
 	if s.Err != nil || !slices.ContainsFunc(s.Literals, func(l Span) bool { return mayHoldComment(src[l.Start:l.End]) }) {
 		return &s.Reading
 	}
-	code := bytes.Clone(src)
-	Fill(code, ' ', s.Comments...)
-	Fill(code, '"', s.Literals...)
+	code := s.outline(src)
 	var table []tomlValue
 	literals, ofTask := s.Literals, false
 	for _, m := range append(tomlEntry().FindAllSubmatchIndex(code, -1), []int{len(src), len(src), -1, -1}) {
